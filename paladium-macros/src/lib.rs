@@ -1,0 +1,1 @@
+//! Paladium's procedural macros. Use them through the `paladium` crate.

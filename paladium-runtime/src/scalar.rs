@@ -1,0 +1,35 @@
+//! The floating-point types that derivatives are taken in.
+
+use core::ops::{AddAssign, SubAssign};
+
+use num_traits::Float;
+
+/// A floating-point type that Paladium differentiates: `f32` or `f64`.
+///
+/// The derivatives of a function generic over `T: Float` also ask for `T: Scalar`.
+pub trait Scalar: Float + AddAssign + SubAssign + 'static {
+    /// The nearest value to `value`.
+    #[doc(hidden)]
+    fn narrowed(value: f64) -> Self;
+
+    /// This value as an `f64`.
+    #[doc(hidden)]
+    fn widened(self) -> f64;
+}
+
+macro_rules! scalars {
+    ($($float:ty)*) => {$(
+        impl Scalar for $float {
+            #[inline(always)]
+            fn narrowed(value: f64) -> Self {
+                value as $float
+            }
+
+            #[inline(always)]
+            fn widened(self) -> f64 {
+                self.into()
+            }
+        }
+    )*};
+}
+scalars!(f32 f64);

@@ -1,0 +1,3 @@
+//! Automatic differentiation for stable Rust, done at compile time.
+
+pub use paladium_runtime::Scalar;
