@@ -7,7 +7,7 @@ use num_traits::Float;
 /// A floating-point type that Paladium differentiates: `f32` or `f64`.
 ///
 /// The derivatives of a function generic over `T: Float` also ask for `T: Scalar`.
-pub trait Scalar: Float + AddAssign + SubAssign + 'static {
+pub trait Scalar: Float + AddAssign + SubAssign + crate::prim::HasFunctions + 'static {
     /// The nearest value to `value`.
     #[doc(hidden)]
     fn narrowed(value: f64) -> Self;

@@ -1,20 +1,13 @@
 //! The rule table: every scalar primitive, with its partial derivatives and its spellings.
+//!
+//! The table is closed under differentiation: a partial is a [`Term`] over rows of the same table.
+//! To add a primitive, write its row in `table.rs`, its function in `paladium_runtime::prim`, and
+//! its reference points in `tests/reference/rules.py`.
 
-/// A scalar operation with a row in the table.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[allow(missing_docs)]
-pub enum Prim {
-    Add,
-    Sub,
-    Mul,
-    Div,
-    Rem,
-    Neg,
-    Chain,
-    Max,
-    Min,
-    Powi,
-}
+mod notation;
+mod table;
+
+pub use table::Prim;
 
 /// A partial derivative, as a formula in a primitive's arguments and its result.
 #[derive(Clone, Debug, PartialEq)]
@@ -31,4 +24,96 @@ pub enum Term {
     ToFloat(Box<Term>),
     /// An integer term less one, saturating.
     Pred(Box<Term>),
+}
+
+/// One primitive's entry in the table.
+struct Row {
+    name: &'static str,
+    parameters: &'static [Parameter],
+    partials: Vec<Term>,
+    facts: Vec<Fact>,
+}
+
+struct Parameter {
+    name: &'static str,
+    is_integer: bool,
+}
+
+/// What a row says besides its partials. A target with spellings of its own adds a variant.
+#[derive(PartialEq)]
+enum Fact {
+    /// A library call, whose result is better stored than recomputed.
+    Costly,
+    /// A method of `f64` or of `num_traits::Float`, under the row's name.
+    Method,
+    /// The `f64` functions of the `libm` crate that have these partials.
+    Libm(&'static [&'static str]),
+    /// The same function in simpler rows, exact in real arithmetic.
+    Equals(Term),
+}
+
+impl Prim {
+    /// The name in snake case, which is also the name of the run-time function.
+    pub fn name(self) -> &'static str {
+        self.row().name
+    }
+
+    /// The number of arguments.
+    pub fn arity(self) -> usize {
+        self.row().parameters.len()
+    }
+
+    /// What the table calls the argument at `position`.
+    pub fn parameter_name(self, position: usize) -> &'static str {
+        self.row().parameters[position].name
+    }
+
+    /// Whether the argument at `position` is an `i32` and not a float.
+    pub fn takes_integer(self, position: usize) -> bool {
+        self.row().parameters[position].is_integer
+    }
+
+    /// Whether the result is better stored than recomputed.
+    pub fn is_costly(self) -> bool {
+        self.row().facts.contains(&Fact::Costly)
+    }
+
+    /// The partial derivative in the argument at `position`, or `None` if it is zero everywhere.
+    pub fn partial(self, position: usize) -> Option<Term> {
+        self.partial_ref(position).cloned()
+    }
+
+    /// [`Prim::partial`] without the copy, for interpreters.
+    pub fn partial_ref(self, position: usize) -> Option<&'static Term> {
+        Some(&self.row().partials[position]).filter(|term| **term != Term::Const(0.0))
+    }
+
+    /// The same function in simpler rows, for number types that have no routine for it.
+    ///
+    /// The formula is exact in real arithmetic, but may cancel or overflow in floating point.
+    pub fn definition(self) -> Option<&'static Term> {
+        self.row().facts.iter().find_map(|fact| match fact {
+            Fact::Equals(term) => Some(term),
+            _ => None,
+        })
+    }
+
+    /// The primitive with this [`name`](Prim::name).
+    pub fn from_name(name: &str) -> Option<Prim> {
+        Prim::ALL.iter().copied().find(|prim| prim.name() == name)
+    }
+
+    /// The primitive that this method of `f64` or `num_traits::Float` computes, receiver first.
+    pub fn from_method(method: &str) -> Option<Prim> {
+        Prim::from_name(method).filter(|prim| prim.row().facts.contains(&Fact::Method))
+    }
+
+    /// The primitive with the partials of this `f64` function of the `libm` crate.
+    ///
+    /// The two may round differently, so the value should still come from `libm`.
+    pub fn from_libm(function: &str) -> Option<Prim> {
+        let spells = |fact: &Fact| matches!(fact, Fact::Libm(names) if names.contains(&function));
+        let mut prims = Prim::ALL.iter().copied();
+        prims.find(|prim| prim.row().facts.iter().any(spells))
+    }
 }
