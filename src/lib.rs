@@ -2,3 +2,4 @@
 
 pub use paladium_runtime::Scalar;
 pub use paladium_runtime::Traced;
+pub use paladium_runtime::{GradientMismatch, check_gradient, check_gradient_within};
