@@ -1,0 +1,56 @@
+// Serves one workload's value and gradient to benches/workloads/enzyme.rs, in native byte order.
+//
+// It first reads the sizes, the active inputs and the data, each as a 64-bit count and that many
+// 64-bit items. Then, for each count of calls that it reads, it makes those calls and writes the
+// seconds they took, the value and the gradient.
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <cstdint>
+#include <cstdio>
+#include <vector>
+
+struct Inputs {
+  std::vector<size_t> sizes;
+  std::vector<double> active, data;
+};
+
+extern int enzyme_dup, enzyme_const;
+template <typename... Arguments> void __enzyme_autodiff(void*, Arguments...);
+
+// Adds the gradient to `gradient`, which is zero, and returns the value.
+static double value_and_gradient(const Inputs& inputs, double* gradient);
+
+__attribute__((noinline)) static double overwrite(const Inputs& inputs, double* gradient) {
+  std::fill_n(gradient, inputs.active.size(), 0.0);
+  return value_and_gradient(inputs, gradient);
+}
+
+template <typename T> static bool receive(std::vector<T>& items) {
+  uint64_t count;
+  if (fread(&count, sizeof count, 1, stdin) != 1) return false;
+  items.resize(count);
+  return fread(items.data(), sizeof(T), count, stdin) == count;
+}
+
+int main(int, char**) {
+  Inputs inputs;
+  if (!receive(inputs.sizes) || !receive(inputs.active) || !receive(inputs.data)) return 1;
+  std::vector<double> gradient(inputs.active.size());
+  for (uint64_t calls; fread(&calls, sizeof calls, 1, stdin) == 1;) {
+    double value = 0;
+    auto start = std::chrono::steady_clock::now();
+    for (uint64_t call = 0; call < calls; call++) {
+      value = overwrite(inputs, gradient.data());
+      asm volatile("" : : "r"(&value), "r"(&inputs), "r"(gradient.data()) : "memory");
+    }
+    double seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    fwrite(&seconds, sizeof seconds, 1, stdout);
+    fwrite(&value, sizeof value, 1, stdout);
+    fwrite(gradient.data(), sizeof(double), gradient.size(), stdout);
+    fflush(stdout);
+  }
+  return 0;
+}
