@@ -44,6 +44,7 @@ macro_rules! functions {
         /// # Panics
         ///
         /// If the number of arguments is not the primitive's arity.
+        #[inline]
         pub fn apply<T: Scalar>(prim: Prim, args: &[T]) -> T {
             // The match is exhaustive, so a row with no function does not compile.
             match prim {$(

@@ -4,9 +4,11 @@
 //! To add a primitive, write its row in `table.rs`, its function in `paladium_runtime::prim`, and
 //! its reference points in `tests/reference/rules.py`.
 
+mod needs;
 mod notation;
 mod table;
 
+pub use needs::Needs;
 pub use table::Prim;
 
 /// A partial derivative, as a formula in a primitive's arguments and its result.
@@ -50,6 +52,8 @@ enum Fact {
     Libm(&'static [&'static str]),
     /// The same function in simpler rows, exact in real arithmetic.
     Equals(Term),
+    /// A faster way to compute its `Equals`, which is about as accurate and easier to read.
+    Slope,
 }
 
 impl Prim {
@@ -71,6 +75,11 @@ impl Prim {
     /// Whether the argument at `position` is an `i32` and not a float.
     pub fn takes_integer(self, position: usize) -> bool {
         self.row().parameters[position].is_integer
+    }
+
+    /// Whether the argument at `position` must be a whole number, as an `i32` or in a float.
+    pub fn is_whole(self, position: usize) -> bool {
+        self.parameter_name(position) == "n"
     }
 
     /// Whether the result is better stored than recomputed.
@@ -98,9 +107,36 @@ impl Prim {
         })
     }
 
+    /// Whether the row is only a faster form of its [`definition`](Prim::definition), which is
+    /// the one to show to a reader.
+    pub fn is_slope(self) -> bool {
+        self.row().facts.contains(&Fact::Slope)
+    }
+
     /// The primitive with this [`name`](Prim::name).
     pub fn from_name(name: &str) -> Option<Prim> {
         Prim::ALL.iter().copied().find(|prim| prim.name() == name)
+    }
+
+    /// The primitive that `name` means in a written formula, with this many arguments.
+    ///
+    /// A row's name comes before a `libm` spelling, and `log` of one argument is `ln`.
+    ///
+    /// # Errors
+    ///
+    /// A message for the formula's author, if there is none.
+    pub fn from_formula(name: &str, arguments: usize) -> Result<Prim, String> {
+        // A slope row trusts its last argument, which a formula could get wrong.
+        let named = Prim::from_name(name).filter(|prim| !prim.is_slope());
+        let mut meanings = named.into_iter().chain(Prim::from_libm(name)).peekable();
+        let Some(arity) = meanings.peek().map(|prim| prim.arity()) else {
+            return Err(format!("there is no function `{}`", name.escape_debug()));
+        };
+        let plural = if arity == 1 { "" } else { "s" };
+        let wrong = || format!("`{name}` takes {arity} argument{plural}, not {arguments}");
+        meanings
+            .find(|prim| prim.arity() == arguments)
+            .ok_or_else(wrong)
     }
 
     /// The primitive that this method of `f64` or `num_traits::Float` computes, receiver first.

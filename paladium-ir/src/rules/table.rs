@@ -5,7 +5,7 @@
 
 use std::f64::consts::{FRAC_2_SQRT_PI, LN_2, LN_10, LOG2_E, LOG10_E, PI, SQRT_2};
 
-use super::Fact::{Costly, Equals, Libm, Method};
+use super::Fact::{Costly, Equals, Libm, Method, Slope};
 use super::notation::{Name, float, pred, rules, square};
 use super::{Parameter, Row, Term};
 
@@ -81,14 +81,14 @@ rules! {
     // Exponentials and logarithms.
 
     Exp: y = exp(x) => [y], Costly, Method, Libm(&["exp"]);
-    Exp2: y = exp2(x) => [LN_2 * y], Costly, Method, Libm(&["exp2"]);
-    Exp10: y = exp10(x) => [LN_10 * y], Costly, Libm(&["exp10"]);
+    Exp2: y = exp2(x) => [LN_2 * y], Costly, Method, Libm(&["exp2"]), Equals(powf(2.0, x));
+    Exp10: y = exp10(x) => [LN_10 * y], Costly, Libm(&["exp10"]), Equals(powf(10.0, x));
     /// `y + 1` would cancel for negative `x`.
     ExpM1: y = exp_m1(x) => [exp(x)], Costly, Method, Libm(&["expm1"]), Equals(exp(x) - 1.0);
     Ln: y = ln(x) => [recip(x)], Costly, Method, Libm(&["log"]);
     Ln1p: y = ln_1p(x) => [recip(1.0 + x)], Costly, Method, Libm(&["log1p"]), Equals(ln(1.0 + x));
-    Log2: y = log2(x) => [LOG2_E / x], Costly, Method, Libm(&["log2"]);
-    Log10: y = log10(x) => [LOG10_E / x], Costly, Method, Libm(&["log10"]);
+    Log2: y = log2(x) => [LOG2_E / x], Costly, Method, Libm(&["log2"]), Equals(log(x, 2.0));
+    Log10: y = log10(x) => [LOG10_E / x], Costly, Method, Libm(&["log10"]), Equals(log(x, 10.0));
     Log: y = log(x, base) => [recip(ln(base)) / x, -(y / ln(base) / base)],
         Costly, Method, Equals(ln(x) / ln(base));
     Sigmoid: y = sigmoid(x) => [sigmoid_slope(x, y)], Costly, Equals(1.0 / (1.0 + exp(-x)));
@@ -147,8 +147,10 @@ rules! {
 
     /// The `n`th derivative of `digamma`, for `n >= 1`.
     Polygamma: y = polygamma(n, x) => [0.0, polygamma(n + 1.0, x)], Costly;
-    BesselJ: y = bessel_j(n, x) => [0.0, 0.5 * (bessel_j(n - 1.0, x) - bessel_j(n + 1.0, x))], Costly;
-    BesselY: y = bessel_y(n, x) => [0.0, 0.5 * (bessel_y(n - 1.0, x) - bessel_y(n + 1.0, x))], Costly;
+    BesselJ: y = bessel_j(n, x) => [0.0, 0.5 * (bessel_j(n - 1.0, x) - bessel_j(n + 1.0, x))],
+        Costly;
+    BesselY: y = bessel_y(n, x) => [0.0, 0.5 * (bessel_y(n - 1.0, x) - bessel_y(n + 1.0, x))],
+        Costly;
 
     // Steps, which are the slopes of the kinks.
 
@@ -164,19 +166,26 @@ rules! {
     // Slopes. The argument `f` must be the function's own value at the other arguments. It only
     // saves work, so its partial is zero and the other partials are total derivatives.
 
-    TanhSlope: y = tanh_slope(x, f) => [-2.0 * f * y, 0.0], Equals(square(recip(cosh(x))));
-    SigmoidSlope: y = sigmoid_slope(x, f) => [-(y * tanh(0.5 * x)), 0.0], Equals(f * sigmoid(-x));
-    PowfSlope: y = powf_slope(x, p, f)
-        => [chain(p, powf_slope(x, p - 1.0, powf(x, p - 1.0))), powf(x, p - 1.0) + chain(y, ln(x)), 0.0],
-        Equals(chain(p, powf(x, p - 1.0)));
+    TanhSlope: y = tanh_slope(x, f) => [-2.0 * f * y, 0.0], Slope, Equals(square(recip(cosh(x))));
+    SigmoidSlope: y = sigmoid_slope(x, f) => [-(y * tanh(0.5 * x)), 0.0],
+        Slope, Equals(f * sigmoid(-x));
+    PowfSlope: y = powf_slope(x, p, f) => [
+        chain(p, powf_slope(x, p - 1.0, powf(x, p - 1.0))),
+        powf(x, p - 1.0) + chain(y, ln(x)),
+        0.0
+    ], Slope, Equals(chain(p, powf(x, p - 1.0)));
     /// Zero at the origin.
-    HypotSlope: y = hypot_slope(a, b, f)
-        => [chain(square(hypot_slope(b, a, f)), recip(f)), -chain(y * hypot_slope(b, a, f), recip(f)), 0.0],
-        Equals(chain(a, recip(f)));
+    HypotSlope: y = hypot_slope(a, b, f) => [
+        chain(square(hypot_slope(b, a, f)), recip(f)),
+        -chain(y * hypot_slope(b, a, f), recip(f)),
+        0.0
+    ], Slope, Equals(chain(a, recip(f)));
     /// `a / (a² + b²)`, and zero at the origin.
-    Atan2Slope: y = atan2_slope(a, b)
-        => [(atan2_slope(b, a) - y) * (atan2_slope(b, a) + y), -2.0 * y * atan2_slope(b, a)];
-    AsinhSlope: y = asinh_slope(x) => [-(x * y * y * y)], Equals(recip(sqrt(1.0 + x * x)));
+    Atan2Slope: y = atan2_slope(a, b) => [
+        (atan2_slope(b, a) - y) * (atan2_slope(b, a) + y),
+        -2.0 * y * atan2_slope(b, a)
+    ], Slope, Equals(chain(chain(a, recip(hypot(a, b))), recip(hypot(a, b))));
+    AsinhSlope: y = asinh_slope(x) => [-(x * y * y * y)], Slope, Equals(recip(hypot(1.0, x)));
     /// `digamma(a) - digamma(a + b)`, which would cancel when `b` is much smaller than `a`.
     LnBetaSlope: y = ln_beta_slope(a, b)
         => [polygamma(1.0, a) - polygamma(1.0, a + b), -polygamma(1.0, a + b)], Costly;
