@@ -2,4 +2,23 @@
 //!
 //! This crate is an implementation detail of `paladium`, with no stable interface.
 
+mod access;
+mod activity;
+mod expr;
+mod function;
+mod partial;
+mod reverse;
 pub mod rules;
+mod simplify;
+mod stmt;
+mod tune;
+mod types;
+
+pub use access::{Access, Use, use_counts};
+pub use expr::{Atom, Comparison, Effect, Expr, Foreign, Input, IntOp, Place, Shape, Step};
+pub use function::{Function, Param, Snippet, TangentInfo, Var, VarInfo, Vars};
+pub use reverse::{Companions, Conditions, Sweeps, reverse};
+pub use stmt::{
+    Arg, Block, Call, Exit, For, Label, Sign, Stmt, Sweep, TapeOp, breaks_to, contains, diverges,
+};
+pub use types::{Kind, Mutability, Name, Storage, Ty, Types, Wrapper};

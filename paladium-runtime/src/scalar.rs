@@ -2,12 +2,29 @@
 
 use core::ops::{AddAssign, SubAssign};
 
+use bytemuck::Pod;
 use num_traits::Float;
+
+use crate::generated::{Blank, FromFloat, Primitive, Record};
+use crate::prim::HasFunctions;
+use crate::{Differentiable, Tangent};
 
 /// A floating-point type that Paladium differentiates: `f32` or `f64`.
 ///
 /// The derivatives of a function generic over `T: Float` also ask for `T: Scalar`.
-pub trait Scalar: Float + AddAssign + SubAssign + crate::prim::HasFunctions + 'static {
+pub trait Scalar:
+    Float
+    + AddAssign
+    + SubAssign
+    + Differentiable<Tangent = Self>
+    + Tangent
+    + Record
+    + Pod
+    + Primitive<Bare = Self>
+    + FromFloat
+    + Blank
+    + HasFunctions
+{
     /// The nearest value to `value`.
     #[doc(hidden)]
     fn narrowed(value: f64) -> Self;

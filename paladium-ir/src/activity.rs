@@ -1,0 +1,125 @@
+//! Which variables need a derivative: those that depend on an active parameter and affect an output.
+
+use std::collections::{HashMap, HashSet};
+
+use crate::{Access, Arg, Expr, Function, Kind, Mutability, Stmt, Use, Var, Vars};
+
+/// The variables of a function that need a derivative.
+pub struct Activity(HashSet<Var>);
+
+#[derive(Default)]
+struct Flows {
+    forward: HashMap<Var, Vec<Var>>,
+    backward: HashMap<Var, Vec<Var>>,
+    /// What is passed to a call counts as used, so that a callee with no derivative is always refused.
+    outputs: Vec<Var>,
+}
+
+impl Activity {
+    /// Analyses `function`, without regard to the order of its statements.
+    pub fn of(function: &Function) -> Activity {
+        let vars = &function.vars;
+        let mut flows = Flows {
+            outputs: vec![function.result],
+            ..Flows::default()
+        };
+        function
+            .body
+            .iter()
+            .for_each(|stmt| stmt.walk(&mut |stmt| flows.add(stmt, vars)));
+
+        let inputs: Vec<Var> = function
+            .params
+            .iter()
+            .filter(|param| param.active)
+            .map(|param| param.var)
+            .collect();
+        let is_output = |var: &&Var| {
+            matches!(
+                vars.types.kind(vars[**var].ty),
+                Kind::Ref(_, Mutability::Mutable)
+            )
+        };
+        flows.outputs.extend(inputs.iter().filter(is_output));
+        let varied = reach(inputs, &flows.forward);
+        let useful = reach(flows.outputs, &flows.backward);
+        Activity(varied.intersection(&useful).copied().collect())
+    }
+
+    /// Whether `var` needs a derivative.
+    pub fn has(&self, var: Var) -> bool {
+        self.0.contains(&var)
+    }
+
+    /// Whether `stmt` itself, apart from those inside it, has anything to do in the reverse sweep.
+    pub fn acts(&self, stmt: &Stmt) -> bool {
+        match stmt {
+            Stmt::Let(var, _) => self.has(*var),
+            Stmt::Store(place, _) | Stmt::Accumulate(place, ..) | Stmt::Append(place, ..) => {
+                self.has(place.root)
+            }
+            Stmt::Swap(a, b) => self.has(a.root) || self.has(b.root),
+            Stmt::Call(_) => true,
+            _ => false,
+        }
+    }
+
+    /// Whether anything in `block` has anything to do in the reverse sweep.
+    pub fn acts_in(&self, block: &[Stmt]) -> bool {
+        crate::contains(block, |stmt| self.acts(stmt))
+    }
+}
+
+impl Flows {
+    fn add(&mut self, stmt: &Stmt, vars: &Vars) {
+        let (mut sources, mut targets) = (Vec::new(), Vec::new());
+        let mut note = |used: Use<&crate::Atom, &crate::Place>| match used {
+            Use::Atom(atom) => sources.extend(atom.var()),
+            Use::Place(_, Access::Inspect) => {}
+            Use::Place(place, Access::Read | Access::Consume) => sources.push(place.root),
+            Use::Place(place, Access::Store | Access::Accumulate) => targets.push(place.root),
+            Use::Place(place, Access::Modify) => {
+                sources.push(place.root);
+                targets.push(place.root);
+            }
+        };
+        match stmt {
+            Stmt::Let(_, Expr::Foreign(_) | Expr::Detach(_)) => return,
+            Stmt::Let(..)
+            | Stmt::Store(..)
+            | Stmt::Accumulate(..)
+            | Stmt::Append(..)
+            | Stmt::Swap(..) => stmt.uses(&mut note),
+            Stmt::Call(call) => {
+                let active = call
+                    .args
+                    .iter()
+                    .zip(&call.active)
+                    .filter(|(_, active)| **active);
+                active.for_each(|(arg, _): (&Arg, _)| arg.uses(&mut note));
+                self.outputs.extend(&sources);
+            }
+            _ => return,
+        }
+        targets.extend(stmt.defined());
+        for &target in targets
+            .iter()
+            .filter(|&&target| !vars.types.is_discrete(vars[target].ty))
+        {
+            for &source in &sources {
+                self.forward.entry(source).or_default().push(target);
+                self.backward.entry(target).or_default().push(source);
+            }
+        }
+    }
+}
+
+fn reach(mut pending: Vec<Var>, edges: &HashMap<Var, Vec<Var>>) -> HashSet<Var> {
+    let mut seen = HashSet::new();
+    while let Some(var) = pending.pop() {
+        if seen.insert(var) {
+            pending.extend(edges.get(&var).into_iter().flatten());
+        }
+    }
+    seen
+}

@@ -1,0 +1,222 @@
+//! Reverse-mode differentiation, from IR to IR.
+//!
+//! The reverse sweep never looks at state that has changed since it was read. Each value that it needs is
+//! still in scope, is recomputed, or was saved when its block ended (`recall`, `frame`). Where a statement's
+//! adjoint is known before it runs, its reverse follows at once and nothing is kept (`fuse`, `seed`).
+
+mod adjoint;
+mod call;
+mod control;
+mod frame;
+mod fuse;
+mod recall;
+mod seed;
+
+use std::collections::HashMap;
+
+use crate::activity::Activity;
+use crate::{
+    Block, Expr, Function, Kind, Mutability, Stmt, TangentInfo, Ty, Var, VarInfo, Vars, Wrapper,
+    simplify, tune,
+};
+use frame::{Definition, Frame, Keeping};
+
+/// A function's sweeps, as blocks over the variables of the function.
+pub struct Sweeps {
+    /// The tangent of the result, which holds its adjoint when a reverse sweep starts.
+    pub seed: Var,
+    /// What each parameter comes with.
+    pub params: Vec<Companions>,
+    /// Computes the result and fills the tape. It has the parameters and their `given` flags.
+    pub forward: Block,
+    /// Empties the tape and adds to the slots. It has `again`, `given`, the slots and the seed.
+    pub backward: Block,
+    /// Does both. It has the parameters, the slots and the seed.
+    pub joint: Block,
+    /// When `joint` may stand in for the other two.
+    pub conditions: Conditions,
+}
+
+/// The variables that accompany a parameter in the sweeps.
+#[derive(Clone, Copy)]
+pub struct Companions {
+    /// Whether the backward sweep gets the argument again.
+    pub given: Var,
+    /// That argument, in an `Option`.
+    pub again: Var,
+    /// The tangent that the derivative is added to, if the parameter is active.
+    pub slot: Option<Var>,
+}
+
+/// What a joint sweep relies on.
+#[derive(Clone, Copy, Default)]
+pub struct Conditions {
+    /// It spends time in proportion to the size of its arguments, so it must not be called from a loop.
+    pub once: bool,
+    /// It guesses that buffers carry nothing between iterations, so the caller must be able to start again.
+    pub speculates: bool,
+}
+
+/// Differentiates `function`, adding the sweeps' variables to it.
+pub fn reverse(function: &mut Function) -> Sweeps {
+    let mut aborting = function.body.clone();
+    simplify::abort_on_failure(&mut aborting);
+    let (split_body, joint_body) = (function.body.clone(), aborting);
+
+    let seed = tangent_var(&mut function.vars, function.result, false);
+    let params: Vec<Companions> = function
+        .params
+        .clone()
+        .iter()
+        .map(|param| companions(&mut function.vars, param.var, param.active))
+        .collect();
+
+    let sweep = |function: &mut Function, body: Block, keeping: Keeping| {
+        function.body = body;
+        simplify::prepare(&mut function.vars, &mut function.body);
+        let activity = Activity::of(function);
+        let mut reverser = Reverser::new(&mut function.vars, &function.body, activity);
+        reverser.tangents.insert(function.result, seed);
+        for (param, companions) in function.params.iter().zip(&params) {
+            reverser
+                .tangents
+                .extend(companions.slot.map(|slot| (param.var, slot)));
+            if keeping == Keeping::Tape {
+                reverser.supplied.insert(param.var, *companions);
+            }
+        }
+        let pair = reverser.block(&function.body, keeping, None);
+        (pair, reverser.conditions)
+    };
+    let (
+        Pair {
+            forward: mut joint, ..
+        },
+        conditions,
+    ) = sweep(function, joint_body, Keeping::Scope);
+    let (
+        Pair {
+            mut forward,
+            mut backward,
+        },
+        _,
+    ) = sweep(function, split_body, Keeping::Tape);
+    for block in [&mut joint, &mut forward, &mut backward] {
+        tune::tune(&mut function.vars, block);
+    }
+    Sweeps {
+        seed,
+        params,
+        forward,
+        backward,
+        joint,
+        conditions,
+    }
+}
+
+fn companions(vars: &mut Vars, param: Var, active: bool) -> Companions {
+    let (name, ty) = (vars[param].name.clone().unwrap_or_default(), vars[param].ty);
+    let named = |vars: &mut Vars, suffix: &str, ty: Ty| {
+        let var = vars.add(ty);
+        vars[var].name = Some(format!("{name}_{suffix}"));
+        var
+    };
+    let optional = vars.types.add(Kind::Maybe(ty, Wrapper::Option));
+    let slot = active.then(|| {
+        let slot = tangent_var(vars, param, true);
+        // A float always has somewhere to go, and an output is always wanted.
+        if !vars.is_float(param)
+            && !matches!(vars.types.kind(ty), Kind::Ref(_, Mutability::Mutable))
+        {
+            let wanted = Some(named(vars, "wanted", Ty::BOOL));
+            vars[slot].tangent = Some(TangentInfo {
+                of: param,
+                borrowed: true,
+                wanted,
+            });
+        }
+        slot
+    });
+    Companions {
+        given: named(vars, "given", Ty::BOOL),
+        again: named(vars, "again", optional),
+        slot,
+    }
+}
+
+/// A new variable for a tangent of `of`.
+fn tangent_var(vars: &mut Vars, of: Var, borrowed: bool) -> Var {
+    vars.push(VarInfo {
+        name: vars[of].name.as_ref().map(|name| format!("d{name}")),
+        ty: vars[of].ty,
+        mutable: true,
+        annotation: None,
+        tangent: Some(TangentInfo {
+            of,
+            borrowed,
+            wanted: None,
+        }),
+    })
+}
+
+/// The two sweeps of some statements.
+#[derive(Default)]
+struct Pair {
+    forward: Block,
+    backward: Block,
+}
+
+/// The state of one transform. It visits statements from last to first.
+struct Reverser<'a> {
+    vars: &'a mut Vars,
+    activity: Activity,
+    /// The blocks that are open, outermost first.
+    frames: Vec<Frame<'a>>,
+    /// Where the variables of the open blocks are defined.
+    definitions: HashMap<Var, Definition<'a>>,
+    /// The variable that holds each variable's adjoint, once it has one.
+    tangents: HashMap<Var, Var>,
+    /// The parameters that the caller may supply again, in a split sweep.
+    supplied: HashMap<Var, Companions>,
+    /// For a variable that may hold a borrow, the variables that it may come from.
+    lenders: HashMap<Var, Vec<Var>>,
+    conditions: Conditions,
+}
+
+impl<'a> Reverser<'a> {
+    fn new(vars: &'a mut Vars, body: &Block, activity: Activity) -> Self {
+        let mut lenders: HashMap<Var, Vec<Var>> = HashMap::new();
+        let may_borrow = |var: &Var| vars.types.may_borrow(vars[*var].ty);
+        for stmt in body {
+            stmt.walk(&mut |stmt| {
+                if stmt.blocks().next().is_some() || matches!(stmt, Stmt::Let(_, Expr::Clone(_))) {
+                    return;
+                }
+                let mut sources = Vec::new();
+                stmt.mentions(&mut |var| sources.push(var));
+                for target in stmt
+                    .defined()
+                    .iter()
+                    .copied()
+                    .chain(stmt.written(vars))
+                    .filter(may_borrow)
+                {
+                    lenders
+                        .entry(target)
+                        .or_default()
+                        .extend(sources.iter().filter(|&&source| source != target));
+                }
+            });
+        }
+        Reverser {
+            vars,
+            activity,
+            frames: Vec::new(),
+            definitions: HashMap::new(),
+            tangents: HashMap::new(),
+            supplied: HashMap::new(),
+            lenders,
+            conditions: Conditions::default(),
+        }
+    }
+}

@@ -1,0 +1,37 @@
+//! What only generated code calls. Nothing here is a stable interface.
+
+mod contract;
+mod dispatch;
+mod entry;
+mod parts;
+mod refusals;
+mod sorter;
+mod tape;
+mod values;
+mod witness;
+
+pub use contract::*;
+pub use dispatch::*;
+pub use entry::*;
+pub use libm;
+pub use parts::*;
+pub use refusals::*;
+pub use sorter::*;
+pub use tape::*;
+pub use values::*;
+pub use witness::*;
+
+pub use crate::{Differentiable, Scalar, Tangent, Traced, prim};
+
+/// Invokes a macro with the type names and field numbers of each size of tuple.
+macro_rules! for_tuples {
+    ($each:ident) => {
+        $crate::generated::for_tuples!($each [] A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7 I 8 J 9 K 10 L 11);
+    };
+    ($each:ident [$($done:tt)*]) => {};
+    ($each:ident [$($done:tt)*] $part:ident $at:tt $($rest:tt)*) => {
+        $each!($($done)* $part $at);
+        $crate::generated::for_tuples!($each [$($done)* $part $at] $($rest)*);
+    };
+}
+pub(crate) use for_tuples;

@@ -1,0 +1,247 @@
+//! The tape: a stack of the scalars that a reverse sweep cannot recompute.
+
+use std::cell::Cell;
+
+use bytemuck::Pod;
+
+use crate::Tangent;
+
+thread_local! {
+    /// The memory of this thread's last tape, kept for its next one.
+    static SPARE: Cell<Vec<u64>> = const { Cell::new(Vec::new()) };
+}
+
+/// Frees the memory that this thread keeps between derivative calls.
+pub fn release_tape_memory() {
+    let _ = SPARE.try_with(Cell::take);
+}
+
+/// A stack of words. It takes no memory until something is pushed.
+#[derive(Default)]
+pub struct Tape {
+    words: Vec<u64>,
+    top: usize,
+    pub(super) speculation: Speculation,
+}
+
+/// Whether fused loops may guess that their buffers carry nothing between iterations.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) enum Speculation {
+    #[default]
+    Forbidden,
+    Allowed,
+    Failed,
+}
+
+/// The part of a tape that a reverse sweep has yet to pop.
+pub struct Saved<'t>(&'t [u64]);
+
+#[inline(always)]
+fn words_for<T>(len: usize) -> usize {
+    (len * size_of::<T>()).div_ceil(size_of::<u64>())
+}
+
+impl Tape {
+    /// Saves a scalar, or a tuple of them.
+    #[inline(always)]
+    pub fn push<R: Record>(&mut self, record: R) {
+        record.write_words(self.extend(R::WORDS));
+    }
+
+    /// Saves a copy of `items`.
+    #[inline(always)]
+    pub fn push_slice<T: Pod>(&mut self, items: &[T]) {
+        let [column] = self.columns([items.len()]);
+        column.copy_from_slice(items);
+        self.push(items.len());
+    }
+
+    /// Makes room for slices of these lengths.
+    #[inline(always)]
+    pub fn columns<T: Pod, const N: usize>(&mut self, lens: [usize; N]) -> [&mut [T]; N] {
+        let mut room: &mut [T] =
+            bytemuck::cast_slice_mut(self.extend(words_for::<T>(lens.iter().sum())));
+        let mut columns: [&mut [T]; N] = core::array::from_fn(|_| Default::default());
+        for (column, len) in columns.iter_mut().zip(lens) {
+            (*column, room) = room.split_at_mut(len);
+        }
+        columns
+    }
+
+    /// The tape's height.
+    #[inline(always)]
+    pub fn mark(&self) -> usize {
+        self.top
+    }
+
+    /// Forgets what was pushed since `mark`.
+    #[inline(always)]
+    pub fn rewind(&mut self, mark: usize) {
+        self.top = mark;
+    }
+
+    /// Everything pushed so far, ready to pop.
+    #[inline(always)]
+    pub fn saved(&self) -> Saved<'_> {
+        Saved(&self.words[..self.top])
+    }
+
+    /// Whether a sweep may speculate.
+    #[inline(always)]
+    pub fn speculates(&self) -> bool {
+        self.speculation != Speculation::Forbidden
+    }
+
+    /// Checks a speculation: that no adjoint is left in a buffer. One too long to check often fails too.
+    #[inline(always)]
+    pub fn expect_zero<D: Tangent>(&mut self, buffer: &[D]) {
+        const LONGEST: usize = 1 << 14;
+        if buffer.len() > LONGEST
+            || buffer.iter().fold(false, |found, item| {
+                found | item.any_tangent_entry(|entry| entry != 0.0)
+            })
+        {
+            self.speculation = Speculation::Failed;
+        }
+    }
+
+    #[inline(always)]
+    fn extend(&mut self, count: usize) -> &mut [u64] {
+        let (start, end) = (self.top, self.top + count);
+        if end > self.words.len() {
+            self.grow(end);
+        }
+        self.top = end;
+        &mut self.words[start..end]
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn grow(&mut self, needed: usize) {
+        if self.words.is_empty() {
+            self.words = SPARE.try_with(Cell::take).unwrap_or_default();
+        }
+        if needed > self.words.len() {
+            self.words
+                .resize(needed.max(2 * self.words.len()).max(128), 0);
+        }
+    }
+}
+
+impl Drop for Tape {
+    #[inline(always)]
+    fn drop(&mut self) {
+        if !self.words.is_empty() {
+            let words = std::mem::take(&mut self.words);
+            let _ = SPARE.try_with(|spare| spare.set(words));
+        }
+    }
+}
+
+impl<'t> Saved<'t> {
+    /// What [`Tape::push`] saved.
+    #[inline(always)]
+    pub fn pop<R: Record>(&mut self) -> R {
+        R::read_words(self.take(R::WORDS))
+    }
+
+    /// What [`Tape::push_slice`] saved.
+    #[inline(always)]
+    pub fn pop_slice<T: Pod>(&mut self) -> &'t [T] {
+        let len = self.pop();
+        self.columns([len])[0]
+    }
+
+    /// What was written to [`Tape::columns`].
+    #[inline(always)]
+    pub fn columns<T: Pod, const N: usize>(&mut self, lens: [usize; N]) -> [&'t [T]; N] {
+        let mut room: &[T] = bytemuck::cast_slice(self.take(words_for::<T>(lens.iter().sum())));
+        let mut columns = [&[] as &[T]; N];
+        for (column, len) in columns.iter_mut().zip(lens) {
+            (*column, room) = room.split_at(len);
+        }
+        columns
+    }
+
+    #[inline(always)]
+    fn take(&mut self, count: usize) -> &'t [u64] {
+        let (below, taken) = self.0.split_at(self.0.len().wrapping_sub(count));
+        self.0 = below;
+        taken
+    }
+}
+
+/// What fits on the tape.
+pub trait Record: Copy {
+    /// How many words it takes.
+    const WORDS: usize;
+
+    /// Writes it to the start of `words`.
+    fn write_words(self, words: &mut [u64]);
+
+    /// Reads it from the start of `words`.
+    fn read_words(words: &[u64]) -> Self;
+}
+
+macro_rules! one_word {
+    ($($scalar:ty),* => |$value:ident| $write:expr, |$word:ident| $read:expr) => {$(
+        impl Record for $scalar {
+            const WORDS: usize = 1;
+
+            #[inline(always)]
+            fn write_words(self, words: &mut [u64]) {
+                let $value = self;
+                words[0] = $write;
+            }
+
+            #[inline(always)]
+            fn read_words(words: &[u64]) -> Self {
+                let $word = words[0];
+                $read
+            }
+        }
+    )*};
+}
+one_word!(u8, u16, u32, u64, usize, i8, i16, i32, i64, isize => |value| value as u64, |word| word as Self);
+one_word!(bool => |value| value.into(), |word| word != 0);
+one_word!(f32 => |value| value.to_bits().into(), |word| f32::from_bits(word as u32));
+one_word!(f64 => |value| value.to_bits(), |word| f64::from_bits(word));
+
+macro_rules! two_words {
+    ($($integer:ty)*) => {$(
+        impl Record for $integer {
+            const WORDS: usize = 2;
+
+            fn write_words(self, words: &mut [u64]) {
+                words[..2].copy_from_slice(&bytemuck::cast::<_, [u64; 2]>(self));
+            }
+
+            fn read_words(words: &[u64]) -> Self {
+                bytemuck::cast([words[0], words[1]])
+            }
+        }
+    )*};
+}
+two_words!(u128 i128);
+
+macro_rules! tuple {
+    ($($part:ident $at:tt)+) => {
+        #[allow(unused_assignments, reason = "the last part's end is not needed")]
+        impl<$($part: Record),+> Record for ($($part,)+) {
+            const WORDS: usize = 0 $(+ $part::WORDS)+;
+
+            #[inline(always)]
+            fn write_words(self, words: &mut [u64]) {
+                let mut start = 0;
+                $(self.$at.write_words(&mut words[start..]); start += $part::WORDS;)+
+            }
+
+            #[inline(always)]
+            fn read_words(words: &[u64]) -> Self {
+                let mut end = 0;
+                ($({ end += $part::WORDS; $part::read_words(&words[end - $part::WORDS..]) },)+)
+            }
+        }
+    };
+}
+super::for_tuples!(tuple);

@@ -1,0 +1,257 @@
+//! Operations on the function's own values, spelt so that they work before their types are known.
+
+use crate::Scalar;
+
+/// A number or a `bool`, or a reference to one.
+#[diagnostic::on_unimplemented(
+    message = "Paladium expected a float or an integer here, and found `{Self}`",
+    label = "this takes part in differentiated arithmetic",
+    note = "do the arithmetic on its components, or convert it to a float first"
+)]
+pub trait Primitive {
+    /// The type without references.
+    type Bare: Copy;
+
+    /// The value.
+    fn bare_value(&self) -> Self::Bare;
+}
+
+macro_rules! primitives {
+    ($($primitive:ty)*) => {$(
+        impl Primitive for $primitive {
+            type Bare = Self;
+
+            #[inline(always)]
+            fn bare_value(&self) -> Self {
+                *self
+            }
+        }
+    )*};
+}
+primitives!(f32 f64 u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize bool);
+
+macro_rules! references {
+    ($($reference:ty)*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<T: Primitive> Primitive for $reference {
+            type Bare = T::Bare;
+
+            #[inline(always)]
+            fn bare_value(&self) -> T::Bare {
+                T::bare_value(self)
+            }
+        }
+    )*};
+}
+references!(&T &mut T);
+
+/// The scalar behind any number of references.
+#[inline(always)]
+pub fn bare<T: Primitive>(value: &T) -> T::Bare {
+    value.bare_value()
+}
+
+/// The `T` that `value` coerces to.
+#[inline(always)]
+pub fn copy<T: Copy>(value: &T) -> T {
+    *value
+}
+
+/// A constant in a generic float type.
+#[inline(always)]
+pub fn lit<T: Scalar>(value: f64) -> T {
+    T::narrowed(value)
+}
+
+/// What a float's adjoint can be cast to: a float, or the empty tangent of an integer.
+pub trait FromFloat {
+    /// The nearest value.
+    fn from_any_float(value: impl Scalar) -> Self;
+}
+
+impl FromFloat for f32 {
+    #[inline(always)]
+    fn from_any_float(value: impl Scalar) -> f32 {
+        value.widened() as f32
+    }
+}
+
+impl FromFloat for f64 {
+    #[inline(always)]
+    fn from_any_float(value: impl Scalar) -> f64 {
+        value.widened()
+    }
+}
+
+impl FromFloat for () {
+    #[inline(always)]
+    fn from_any_float(_: impl Scalar) {}
+}
+
+/// `value as T`.
+#[inline(always)]
+pub fn cast<T: FromFloat>(value: impl Scalar) -> T {
+    T::from_any_float(value)
+}
+
+/// An integer type that a loop counts in.
+#[diagnostic::on_unimplemented(
+    message = "Paladium cannot count through a range of `{Self}`",
+    note = "use a range of integers"
+)]
+pub trait Counter: Copy {
+    /// The length of `self..end`.
+    fn steps_to(self, end: Self) -> usize;
+
+    /// The item at position `steps` of `self..`.
+    fn offset_by(self, steps: usize) -> Self;
+}
+
+macro_rules! counters {
+    ($($integer:ty)*) => {$(
+        impl Counter for $integer {
+            #[inline(always)]
+            fn steps_to(self, end: Self) -> usize {
+                if self < end { end.abs_diff(self).try_into().unwrap_or(usize::MAX) } else { 0 }
+            }
+
+            #[inline(always)]
+            fn offset_by(self, steps: usize) -> Self {
+                self.wrapping_add(steps as Self)
+            }
+        }
+    )*};
+}
+counters!(u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize);
+
+/// An `Option` or a `Result`, or a reference to one.
+pub trait Maybe {
+    /// What `Some` or `Ok` holds.
+    type Payload;
+
+    /// The payload, if there is one.
+    fn payload(&self) -> Option<&Self::Payload>;
+}
+
+/// An `Option` or a `Result`.
+pub trait OwnedMaybe: Maybe {
+    /// The payload, if there is one.
+    fn payload_mut(&mut self) -> Option<&mut Self::Payload>;
+
+    /// The payload, if there is one.
+    fn into_payload(self) -> Option<Self::Payload>;
+}
+
+macro_rules! wrappers {
+    ($($wrapper:ident<T $(, $error:ident)?>: $present:ident;)*) => {$(
+        impl<T $(, $error)?> Maybe for $wrapper<T $(, $error)?> {
+            type Payload = T;
+
+            #[inline(always)]
+            fn payload(&self) -> Option<&T> {
+                if let $present(payload) = self { Some(payload) } else { None }
+            }
+        }
+
+        impl<T $(, $error)?> OwnedMaybe for $wrapper<T $(, $error)?> {
+            #[inline(always)]
+            fn payload_mut(&mut self) -> Option<&mut T> {
+                if let $present(payload) = self { Some(payload) } else { None }
+            }
+
+            #[inline(always)]
+            fn into_payload(self) -> Option<T> {
+                if let $present(payload) = self { Some(payload) } else { None }
+            }
+        }
+    )*};
+}
+wrappers! {
+    Option<T>: Some;
+    Result<T, E>: Ok;
+}
+
+impl<M: Maybe> Maybe for &M {
+    type Payload = M::Payload;
+
+    #[inline(always)]
+    fn payload(&self) -> Option<&M::Payload> {
+        M::payload(self)
+    }
+}
+
+const TESTED: &str = "generated code tests for a payload before it takes one";
+
+/// Whether this is `Some` or `Ok`.
+#[inline(always)]
+pub fn is_present(wrapper: &impl Maybe) -> bool {
+    wrapper.payload().is_some()
+}
+
+/// The payload, which is there.
+#[inline(always)]
+pub fn payload<M: Maybe>(wrapper: &M) -> &M::Payload {
+    wrapper.payload().expect(TESTED)
+}
+
+/// The payload, which is there.
+#[inline(always)]
+pub fn payload_mut<M: OwnedMaybe>(wrapper: &mut M) -> &mut M::Payload {
+    wrapper.payload_mut().expect(TESTED)
+}
+
+/// The payload, which is there.
+#[inline(always)]
+pub fn unwrap<M: OwnedMaybe>(wrapper: M) -> M::Payload {
+    wrapper.into_payload().expect(TESTED)
+}
+
+/// A type with a cheap value, which fills an array until its items are computed.
+pub trait Blank {
+    /// That value.
+    fn blank_value() -> Self;
+}
+
+macro_rules! defaults {
+    ($([$($generic:ident)?] $blank:ty),*) => {$(
+        impl<$($generic)?> Blank for $blank {
+            #[inline(always)]
+            fn blank_value() -> Self {
+                Self::default()
+            }
+        }
+    )*};
+}
+defaults!([] f32, [] f64, [] u8, [] u16, [] u32, [] u64, [] u128, [] usize, [] i8, [] i16, [] i32, [] i64, [] i128, [] isize, [] bool);
+defaults!([T] Vec<T>, [T] Option<T>, [T] &[T]);
+
+impl<T: Blank, const N: usize> Blank for [T; N] {
+    #[inline(always)]
+    fn blank_value() -> Self {
+        core::array::from_fn(|_| T::blank_value())
+    }
+}
+
+macro_rules! tuple {
+    ($($part:ident $at:tt)+) => {
+        impl<$($part: Blank),+> Blank for ($($part,)+) {
+            #[inline(always)]
+            fn blank_value() -> Self {
+                ($($part::blank_value(),)+)
+            }
+        }
+    };
+}
+super::for_tuples!(tuple);
+
+/// A blank array of an inferred length.
+#[inline(always)]
+pub fn blank_array<T: Blank, const N: usize>() -> [T; N] {
+    Blank::blank_value()
+}
+
+/// A blank array as long as the given one.
+#[inline(always)]
+pub fn blank_like<T: Blank, U, const N: usize>(_: &[U; N]) -> [T; N] {
+    Blank::blank_value()
+}
