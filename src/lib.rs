@@ -2,4 +2,6 @@
 
 pub use paladium_runtime::Scalar;
 pub use paladium_runtime::Traced;
+pub use paladium_runtime::{Function, Named, Node, ParseError, Value, VariableError, vars};
 pub use paladium_runtime::{GradientMismatch, check_gradient, check_gradient_within};
+pub use paladium_runtime::{NumberLike, Transcendental};

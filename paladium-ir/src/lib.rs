@@ -7,6 +7,7 @@ mod activity;
 mod expr;
 mod function;
 mod partial;
+pub mod picture;
 mod reverse;
 pub mod rules;
 mod simplify;

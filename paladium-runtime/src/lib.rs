@@ -4,16 +4,20 @@ mod check;
 mod differentiable;
 #[doc(hidden)]
 pub mod generated;
+mod number_like;
 #[doc(hidden)]
 pub mod prim;
 mod scalar;
 mod special;
 mod tangent;
 mod traced;
+mod value;
 
 pub use check::{GradientMismatch, check_gradient, check_gradient_within};
 pub use differentiable::Differentiable;
 pub use generated::release_tape_memory;
+pub use number_like::{NumberLike, Transcendental};
 pub use scalar::Scalar;
 pub use tangent::Tangent;
 pub use traced::Traced;
+pub use value::{Function, Named, Node, ParseError, Value, VariableError};
