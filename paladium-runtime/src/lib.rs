@@ -20,4 +20,7 @@ pub use number_like::{NumberLike, Transcendental};
 pub use scalar::Scalar;
 pub use tangent::Tangent;
 pub use traced::Traced;
+#[doc(hidden)]
+pub use value::expr;
+pub use value::expr::Expr;
 pub use value::{Function, Named, Node, ParseError, Value, VariableError};

@@ -58,6 +58,12 @@ pub trait NumberLike: Clone {
     #[doc(hidden)]
     const IS_NATIVE: bool = false;
 
+    /// Whether a number of a native type is NaN.
+    #[doc(hidden)]
+    fn is_native_nan(_number: &Self) -> bool {
+        false
+    }
+
     /// The type's own routine for a row of the rule table.
     #[doc(hidden)]
     fn native(_prim: Prim, _args: &[Self]) -> Option<Self> {
@@ -130,6 +136,11 @@ macro_rules! floats {
             }
 
             const IS_NATIVE: bool = true;
+
+            #[inline(always)]
+            fn is_native_nan(number: &Self) -> bool {
+                number.is_nan()
+            }
 
             #[inline(always)]
             fn native(prim: Prim, args: &[Self]) -> Option<Self> {

@@ -126,9 +126,7 @@ impl Prim {
     ///
     /// A message for the formula's author, if there is none.
     pub fn from_formula(name: &str, arguments: usize) -> Result<Prim, String> {
-        // A slope row trusts its last argument, which a formula could get wrong.
-        let named = Prim::from_name(name).filter(|prim| !prim.is_slope());
-        let mut meanings = named.into_iter().chain(Prim::from_libm(name)).peekable();
+        let mut meanings = Prim::meanings(name).peekable();
         let Some(arity) = meanings.peek().map(|prim| prim.arity()) else {
             return Err(format!("there is no function `{}`", name.escape_debug()));
         };
@@ -137,6 +135,17 @@ impl Prim {
         meanings
             .find(|prim| prim.arity() == arguments)
             .ok_or_else(wrong)
+    }
+
+    /// Whether `name` means a primitive in a written formula.
+    pub fn is_spelt(name: &str) -> bool {
+        Prim::meanings(name).next().is_some()
+    }
+
+    fn meanings(name: &str) -> impl Iterator<Item = Prim> {
+        // A slope row trusts its last argument, which a formula could get wrong.
+        let named = Prim::from_name(name).filter(|prim| !prim.is_slope());
+        named.into_iter().chain(Prim::from_libm(name))
     }
 
     /// The primitive that this method of `f64` or `num_traits::Float` computes, receiver first.

@@ -16,6 +16,7 @@ pub(super) enum Kind<T> {
     /// The routine was chosen where the node was built, which is where the type's bounds are known.
     Row(Prim, Routine<T>),
     Constant(&'static str, fn() -> T),
+    StopGradient(fn(&T) -> T),
     Opaque(Arc<Opaque<T>>),
     /// The partial of an opaque function in the argument at this position.
     Partial(Arc<Opaque<T>>, usize),
@@ -51,6 +52,7 @@ impl<T> Function<T> {
         match &self.0 {
             Kind::Row(prim, _) => prim.name().to_owned(),
             Kind::Constant(name, _) => (*name).to_owned(),
+            Kind::StopGradient(_) => "stop_gradient".to_owned(),
             Kind::Opaque(opaque) => opaque.name.clone(),
             Kind::Partial(opaque, position) => format!("{}_d{position}", opaque.name),
         }
@@ -61,6 +63,7 @@ impl<T> Function<T> {
         match &self.0 {
             Kind::Row(prim, routine) => routine(*prim, args),
             Kind::Constant(_, value) => value(),
+            Kind::StopGradient(copy) => copy(&args[0]),
             Kind::Opaque(opaque) => (opaque.value)(args),
             Kind::Partial(opaque, position) => opaque.gradient(args).swap_remove(*position),
         }
@@ -95,6 +98,10 @@ impl<T> Function<T> {
 }
 
 impl<T: NumberLike> Function<T> {
+    pub(super) fn stop_gradient() -> Self {
+        Function(Kind::StopGradient(T::clone))
+    }
+
     pub(super) fn arithmetic(prim: Prim) -> Self {
         Function::row(prim, routines::arithmetic)
     }

@@ -6,7 +6,7 @@ use paladium_ir::rules::Prim;
 
 use super::function::{Function, Kind, Opaque};
 use super::graph::Graph;
-use super::routines::{self, Domain, Formula, Routine};
+use super::routines::{self, Bindings, Domain, Routine};
 use super::{Named, Node, Value};
 use crate::{NumberLike, Traced};
 
@@ -115,13 +115,13 @@ fn partials<T, D: Adjoint<T>>(
 ) -> Vec<(usize, D)> {
     match &function.0 {
         &Kind::Row(prim, routine) => {
-            let formula = Formula {
+            let bindings = Bindings {
                 args,
                 result: Some(result),
                 routine,
             };
             let partial =
-                |position| Some((position, formula.evaluate(prim.partial_ref(position)?)));
+                |position| Some((position, bindings.evaluate(prim.partial_ref(position)?)));
             (0..args.len())
                 .filter(|&position| wanted(position))
                 .filter_map(partial)
@@ -131,7 +131,7 @@ fn partials<T, D: Adjoint<T>>(
             let partials = D::opaque_partials(opaque, args).into_iter().enumerate();
             partials.filter(|&(position, _)| wanted(position)).collect()
         }
-        Kind::Constant(..) => Vec::new(),
+        Kind::Constant(..) | Kind::StopGradient(_) => Vec::new(),
         Kind::Partial(opaque, _) => panic!(
             "the call to `{}` has only a first derivative; write its formula out for a second",
             opaque.name
@@ -172,7 +172,7 @@ impl<T: NumberLike> Domain<T> for Value<T> {
     fn row(prim: Prim, routine: Routine<T>, args: &[Self]) -> Self {
         use Node::Const;
         if let Some(definition) = prim.definition().filter(|_| prim.is_slope()) {
-            return Formula {
+            return Bindings {
                 args,
                 result: None,
                 routine,

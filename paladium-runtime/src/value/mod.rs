@@ -3,6 +3,7 @@
 //! A [`Value`] is an immutable graph of shared nodes. Every interpreter first lists its nodes in
 //! order (`graph.rs`), so none visits a shared node twice and none recurses.
 
+pub mod expr;
 mod function;
 mod gradient;
 mod graph;
@@ -12,7 +13,7 @@ mod operators;
 mod parse;
 mod picture;
 mod print;
-pub mod routines;
+mod routines;
 mod simplify;
 mod variables;
 
@@ -106,9 +107,13 @@ impl<T: NumberLike> Value<T> {
         Value::apply(Function::opaque(name, value, gradient), args)
     }
 
+    /// The same value, through which no derivative flows.
+    pub fn stop_gradient(&self) -> Self {
+        Value::apply(Function::stop_gradient(), std::slice::from_ref(self))
+    }
+
     /// A row of the rule table, computed by `routine`.
-    #[doc(hidden)]
-    pub fn row(prim: Prim, routine: routines::Routine<T>, operands: &[Value<T>]) -> Self {
+    fn row(prim: Prim, routine: routines::Routine<T>, operands: &[Value<T>]) -> Self {
         Value::apply(Function::row(prim, routine), operands)
     }
 

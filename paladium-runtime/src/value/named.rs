@@ -115,9 +115,9 @@ impl<T: Display> Display for Named<T> {
 }
 
 /// Writes `{x: 4, y: 2}`.
-pub fn write_entries<'a, T: Display + 'a>(
+pub fn write_entries<'name, 'a, T: Display + 'a>(
     f: &mut Formatter,
-    entries: impl IntoIterator<Item = (&'a str, &'a T)>,
+    entries: impl IntoIterator<Item = (&'name str, &'a T)>,
 ) -> fmt::Result {
     f.write_str("{")?;
     for (position, (name, entry)) in entries.into_iter().enumerate() {

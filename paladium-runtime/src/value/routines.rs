@@ -50,7 +50,7 @@ fn reduce<T: NumberLike>(prim: Prim, args: &[T], routine: Routine<T>) -> T {
             let definition = prim
                 .definition()
                 .expect("the row needs no more than its routine has");
-            Formula {
+            Bindings {
                 args,
                 result: None,
                 routine,
@@ -68,6 +68,7 @@ pub(super) trait Domain<T>: Clone {
 }
 
 impl<T: NumberLike> Domain<T> for T {
+    #[inline(always)]
     fn number(value: f64) -> T {
         whole(value).map_or_else(|| T::from_f64(value), T::from_int)
     }
@@ -82,19 +83,20 @@ impl<T: NumberLike> Domain<T> for T {
 }
 
 /// A constant of the table as an integer, if it is one.
+#[inline(always)]
 pub(super) fn whole(value: f64) -> Option<i64> {
     (value.fract() == 0.0).then_some(value as i64)
 }
 
 /// What the names in one row's formulas stand for.
-pub(super) struct Formula<'a, T, D> {
+pub(super) struct Bindings<'a, T, D> {
     pub args: &'a [D],
     /// A definition has no result to refer to.
     pub result: Option<&'a D>,
     pub routine: Routine<T>,
 }
 
-impl<T, D: Domain<T>> Formula<'_, T, D> {
+impl<T, D: Domain<T>> Bindings<'_, T, D> {
     pub fn evaluate(&self, term: &Term) -> D {
         match term {
             Term::Arg(position) => self.args[*position].clone(),

@@ -297,6 +297,7 @@ fn call<T: NumberLike>(name: &str, args: &[Value<T>]) -> Result<Value<T>, String
         ("pi" | "e", _) if !T::IS_NATIVE => return lacking(),
         ("pi", _) => return constant("pi", || T::from_f64(PI)),
         ("e", _) => return constant("e", || T::from_f64(E)),
+        ("stop_gradient", [value]) => return Ok(value.stop_gradient()),
         _ => Prim::from_formula(name, args.len())?,
     };
     if !T::IS_NATIVE && prim.needs() != Needs::Arithmetic {

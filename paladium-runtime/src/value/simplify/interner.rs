@@ -20,6 +20,7 @@ enum Head {
     Integer(i64),
     Row(Prim),
     Constant(&'static str),
+    StopGradient,
     /// The address of an opaque function, and which of its partials this is.
     Opaque(usize, Option<usize>),
 }
@@ -73,6 +74,7 @@ impl<T: NumberLike> Interner<T> {
         let head = match &function.0 {
             Kind::Row(prim, _) => Head::Row(*prim),
             Kind::Constant(name, _) => Head::Constant(name),
+            Kind::StopGradient(_) => Head::StopGradient,
             Kind::Opaque(opaque) => Head::Opaque(Arc::as_ptr(opaque).addr(), None),
             Kind::Partial(opaque, position) => {
                 Head::Opaque(Arc::as_ptr(opaque).addr(), Some(*position))

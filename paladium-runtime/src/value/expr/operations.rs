@@ -1,0 +1,168 @@
+//! The two meanings of generated code: to compute a number, or to build a [`Value`].
+#![allow(missing_docs, reason = "each method is the operation of its name")]
+
+use std::marker::PhantomData;
+
+use paladium_ir::rules::Prim;
+
+use crate::value::routines::{self, Domain};
+use crate::{NumberLike, Scalar, Transcendental, Value};
+
+/// Computes in `T`.
+pub struct Numbers<T> {
+    /// Whether zero beats infinity in the chain rule.
+    is_guarded: bool,
+    number: PhantomData<T>,
+}
+
+impl<T: NumberLike> Numbers<T> {
+    pub(super) const GUARDED: Self = Numbers {
+        is_guarded: true,
+        number: PhantomData,
+    };
+    pub(super) const UNGUARDED: Self = Numbers {
+        is_guarded: false,
+        number: PhantomData,
+    };
+
+    #[inline(always)]
+    pub fn int(&self, n: i64) -> T {
+        T::from_int(n)
+    }
+
+    #[inline(always)]
+    pub fn float(&self, value: f64) -> T {
+        T::from_f64(value)
+    }
+
+    #[inline(always)]
+    pub fn rule_constant(&self, value: f64) -> T {
+        <T as Domain<T>>::number(value)
+    }
+
+    #[inline(always)]
+    pub fn pi(&self) -> T
+    where
+        T: Transcendental,
+    {
+        T::pi()
+    }
+
+    #[inline(always)]
+    pub fn e(&self) -> T
+    where
+        T: Transcendental,
+    {
+        T::e()
+    }
+
+    #[inline(always)]
+    pub fn arithmetic<const N: usize>(&self, prim: Prim, args: [T; N]) -> T {
+        if prim == Prim::Chain && !self.is_guarded {
+            return routines::arithmetic(Prim::Mul, &args);
+        }
+        routines::arithmetic(prim, &args)
+    }
+
+    #[inline(always)]
+    pub fn transcendental<const N: usize>(&self, prim: Prim, args: [T; N]) -> T
+    where
+        T: Transcendental,
+    {
+        routines::transcendental(prim, &args)
+    }
+
+    #[inline(always)]
+    pub fn floating<const N: usize>(&self, prim: Prim, args: [T; N]) -> T
+    where
+        T: Scalar,
+    {
+        routines::float(prim, &args)
+    }
+
+    #[inline(always)]
+    pub fn stop_gradient(&self, value: T) -> T {
+        value
+    }
+
+    #[inline(always)]
+    pub fn call<const N: usize>(
+        &self,
+        _name: &str,
+        args: [T; N],
+        value: fn([T; N]) -> T,
+        _gradient: fn([T; N]) -> [T; N],
+    ) -> T {
+        value(args)
+    }
+}
+
+/// Builds a `Value<T>`.
+pub struct Nodes<T>(PhantomData<T>);
+
+impl<T: NumberLike> Nodes<T> {
+    pub(super) const NEW: Self = Nodes(PhantomData);
+
+    pub fn int(&self, n: i64) -> Value<T> {
+        Value::constant(n)
+    }
+
+    pub fn float(&self, value: f64) -> Value<T> {
+        Value::lit(T::from_f64(value))
+    }
+
+    pub fn pi(&self) -> Value<T>
+    where
+        T: Transcendental,
+    {
+        Value::pi()
+    }
+
+    pub fn e(&self) -> Value<T>
+    where
+        T: Transcendental,
+    {
+        Value::e()
+    }
+
+    pub fn arithmetic<const N: usize>(&self, prim: Prim, args: [Value<T>; N]) -> Value<T> {
+        Value::row(prim, routines::arithmetic, &args)
+    }
+
+    pub fn transcendental<const N: usize>(&self, prim: Prim, args: [Value<T>; N]) -> Value<T>
+    where
+        T: Transcendental,
+    {
+        Value::row(prim, routines::transcendental, &args)
+    }
+
+    pub fn floating<const N: usize>(&self, prim: Prim, args: [Value<T>; N]) -> Value<T>
+    where
+        T: Scalar,
+    {
+        Value::row(prim, routines::float, &args)
+    }
+
+    pub fn stop_gradient(&self, value: Value<T>) -> Value<T> {
+        value.stop_gradient()
+    }
+
+    pub fn call<const N: usize>(
+        &self,
+        name: &str,
+        args: [Value<T>; N],
+        value: fn([T; N]) -> T,
+        gradient: fn([T; N]) -> [T; N],
+    ) -> Value<T>
+    where
+        T: 'static,
+    {
+        let array = |args: &[T]| std::array::from_fn(|at| args[at].clone());
+        Value::call(
+            name,
+            &args,
+            move |args| value(array(args)),
+            move |args| gradient(array(args)).into(),
+        )
+    }
+}
