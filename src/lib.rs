@@ -1,11 +1,29 @@
-//! Automatic differentiation for stable Rust, done at compile time.
+#![doc = include_str!("../README.md")]
 
-pub use paladium_macros::expr;
-pub use paladium_runtime::Expr;
-pub use paladium_runtime::Scalar;
-pub use paladium_runtime::Traced;
+// The macros' output names this crate as its users do.
+extern crate self as paladium;
+
+pub mod math;
+mod stop;
+
+pub use paladium_macros::{differentiable, expr};
 #[doc(hidden)]
 pub use paladium_runtime::expr as __expr;
-pub use paladium_runtime::{Function, Named, Node, ParseError, Value, VariableError, vars};
+pub use paladium_runtime::{Differentiable, Scalar, Tangent, Traced, release_tape_memory};
+pub use paladium_runtime::{Expr, Function, Named, Node, ParseError, Value, VariableError, vars};
 pub use paladium_runtime::{GradientMismatch, check_gradient, check_gradient_within};
 pub use paladium_runtime::{NumberLike, Transcendental};
+pub use stop::stop_gradient;
+
+/// What most programs need.
+pub mod prelude {
+    pub use crate::{Differentiable, Traced, Value, differentiable, expr, stop_gradient, vars};
+}
+
+/// What generated code calls. Nothing here is a stable interface.
+#[doc(hidden)]
+pub mod __private {
+    pub use paladium_runtime::generated::*;
+
+    pub use crate::stop_gradient;
+}

@@ -178,7 +178,7 @@ pub enum IntOp {
 impl IntOp {
     /// Whether the operation panics on some operands.
     pub fn can_panic(self) -> bool {
-        !matches!(self, IntOp::Min | IntOp::SaturatingSub | IntOp::Steps)
+        !matches!(self, IntOp::Min | IntOp::SaturatingSub | IntOp::Steps | IntOp::Offset)
     }
 }
 

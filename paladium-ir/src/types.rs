@@ -61,8 +61,6 @@ pub enum Storage {
     Slice,
     /// `[T; N]`, with `N` if it is written anywhere.
     Array(Option<Snippet>),
-    /// One of the above.
-    Any,
 }
 
 /// The two types that may lack their payload.

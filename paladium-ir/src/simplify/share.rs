@@ -5,7 +5,7 @@
 
 use std::collections::HashMap;
 
-use crate::{Atom, Block, Effect, Expr, Place, Shape, Step, Stmt, Ty, Use, Var, Vars};
+use crate::{Atom, Block, Effect, Expr, IntOp, Place, Shape, Step, Stmt, Ty, Use, Var, Vars};
 
 /// An expression, the type that a cast gives, and the versions of the variables that it reads.
 type Key = (Expr, Option<Ty>, Vec<u32>);
@@ -74,6 +74,7 @@ impl Sharing {
             }
             Stmt::Let(var, expr) if vars.is_scalar(*var) && is_repeatable(expr) => {
                 let ty = vars.types.resolve(vars[*var].ty);
+                count_plainly(vars, expr);
                 let key = self.key(
                     expr,
                     matches!(expr, Expr::Cast(_) | Expr::Foreign(_)).then_some(ty),
@@ -119,6 +120,19 @@ impl Sharing {
             _ => return None,
         };
         parts.get(position).copied()
+    }
+}
+
+/// Counts a range of `usize`s with ordinary arithmetic, which other passes understand.
+fn count_plainly(vars: &Vars, expr: &mut Expr) {
+    if let Expr::Int(op @ (IntOp::Offset | IntOp::Steps), start, other) = *expr
+        && vars.types.resolve(vars.atom_ty(start)) == Ty::USIZE
+    {
+        *expr = match op {
+            _ if start.as_int() == Some(0) => Expr::Atom(other),
+            IntOp::Offset => Expr::Int(IntOp::Add, start, other),
+            _ => Expr::Int(IntOp::SaturatingSub, other, start),
+        };
     }
 }
 

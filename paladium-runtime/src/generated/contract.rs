@@ -210,6 +210,7 @@ macro_rules! plain {
             #[inline(always)]
             pub fn fused<$($arg,)+ Y: Verdict<WRITES>>(
                 function: impl FnOnce($($arg),+) -> Y,
+                _: Witness<()>,
                 _: impl Mode,
                 _: &mut Tape,
                 _: bool,

@@ -87,11 +87,11 @@ pub fn check_seed<D: Tangent>(seed: &D, zero: &D) {
     }
 }
 
-/// `tangent`, with the shape of `zero`.
-#[inline(always)]
-pub fn shaped<D: Tangent>(mut zero: D, tangent: D) -> D {
-    zero.add_tangent(tangent);
-    zero
+/// Calls `code`, which is kept out of the way of the usual path.
+#[cold]
+#[inline(never)]
+pub fn rarely<R>(code: impl FnOnce() -> R) -> R {
+    code()
 }
 
 /// The adjoint of the `&mut` parameters of a function that returns `()`, with or without a `()` in front.

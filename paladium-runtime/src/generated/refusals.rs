@@ -39,6 +39,10 @@ pub fn has_no_derivative<T: Discrete + ?Sized>(_value: &T) {}
 #[inline(always)]
 pub fn holds_derivative<T: Differentiable>(_value: &T) {}
 
+/// Compiles only if `value` borrows nothing, so that what was borrowed from it ends when it is overwritten.
+#[inline(always)]
+pub fn is_no_reference<T: 'static>(_value: &T) {}
+
 /// Implemented by a type for itself alone.
 #[diagnostic::on_unimplemented(
     message = "this function has the name of one that Paladium knows, but is another, and has no derivative",

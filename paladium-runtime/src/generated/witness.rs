@@ -2,7 +2,7 @@
 
 use core::marker::PhantomData;
 
-use crate::{Differentiable, Scalar, Tangent};
+use crate::{Differentiable, Scalar};
 
 /// Stands for `T`, which rustc infers from any one use.
 pub struct Witness<T>(PhantomData<fn(T) -> T>);
@@ -31,15 +31,6 @@ impl<T> Witness<T> {
     /// Makes `T` the tangent type of `value`.
     #[inline(always)]
     pub fn mirror<V: Differentiable<Tangent = T>>(self, _value: &V) {}
-
-    /// A tangent of zero.
-    #[inline(always)]
-    pub fn empty(self) -> T
-    where
-        T: Tangent,
-    {
-        T::empty_tangent()
-    }
 
     /// A constant.
     #[inline(always)]

@@ -1,0 +1,44 @@
+//! `#[differentiable]`: parse, lower to the IR, differentiate, and print.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+
+use crate::options::Options;
+use crate::signature::Signature;
+use crate::{configure, emit, lower};
+
+/// The function as it was written, followed by its derivatives or by the reasons that it has none.
+pub fn expand(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    let function = match syn::parse2::<syn::ItemFn>(item.clone()) {
+        Ok(function) => function,
+        Err(_) => {
+            let error = syn::Error::new_spanned(&item, "`#[differentiable]` goes on a function with a body").into_compile_error();
+            return quote!(#item #error);
+        }
+    };
+    let (options, mut errors) = match Options::parse(arguments.clone()) {
+        Ok(options) => (options, Vec::new()),
+        Err(error) => (Options::default(), vec![error]),
+    };
+    // A function may be written for its derivatives alone.
+    let original = (!options.derivatives_only).then(|| quote!(#[allow(dead_code)] #item));
+
+    let derivatives = match configure::split(&function) {
+        Ok(Some((predicate, [holds, fails]))) if errors.is_empty() => {
+            let krate = &options.krate;
+            let again = (!options.derivatives_only).then(|| quote!(__derivatives_only,));
+            let attribute = quote!(#[#krate::differentiable(#again #arguments)]);
+            quote!(#[cfg(#predicate)] #attribute #holds #[cfg(not(#predicate))] #attribute #fails)
+        }
+        outcome => {
+            errors.extend(outcome.err());
+            let signature = Signature::new(&function.sig, &options, &mut errors);
+            let is_declarable = Signature::is_declarable(&function.sig);
+            let lowered = errors.is_empty().then(|| lower::function(&function, &signature, &options));
+            let lowered = lowered.and_then(|lowered| lowered.map_err(|found| errors.extend(found)).ok());
+            if is_declarable { emit::derivatives(&function, &signature, &options, lowered) } else { TokenStream::new() }
+        }
+    };
+    let errors = errors.into_iter().map(syn::Error::into_compile_error);
+    quote!(#original #derivatives #(#errors)*)
+}

@@ -1,0 +1,323 @@
+//! The public calls: `grad` and its relatives.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, format_ident, quote};
+use syn::ext::IdentExt;
+use syn::{Ident, parse_quote};
+
+use super::interface::Interface;
+use crate::host::{private_ident, words};
+use crate::signature::Parameter;
+use crate::written::{self, Written};
+
+/// How deep the calls of a function are searched for effects.
+const DEEPEST_CALL: u32 = 24;
+
+/// What the public calls are written from.
+pub struct Entries<'a> {
+    pub interface: &'a Interface<'a>,
+    /// For each parameter, whether it is known to be `Copy`.
+    pub is_copy: Vec<bool>,
+    /// Whether there is enough work in the function to pay for choosing vector instructions.
+    pub dispatches: bool,
+}
+
+/// One thing by itself, and any other number as a tuple.
+fn bundle(parts: impl IntoIterator<Item = impl ToTokens>) -> TokenStream {
+    let parts: Vec<_> = parts.into_iter().collect();
+    if parts.len() == 1 { quote!(#(#parts)*) } else { quote!((#(#parts),*)) }
+}
+
+/// The variable that plays `part` for a parameter.
+fn local(part: &str, parameter: &Parameter) -> Ident {
+    private_ident(&format!("{part}_{}", parameter.name.unraw()))
+}
+
+impl Entries<'_> {
+    fn active(&self) -> impl Iterator<Item = &Parameter> + Clone {
+        self.interface.signature.parameters.iter().filter(|parameter| parameter.is_active)
+    }
+
+    /// The active `&mut` parameters, which are outputs too.
+    fn outputs(&self) -> impl Iterator<Item = &Parameter> + Clone {
+        self.active().filter(|parameter| parameter.is_mutable_reference())
+    }
+
+    fn declared(&self) -> TokenStream {
+        let declare = |Parameter { name, ty, .. }: &Parameter| quote!(#name: #ty,);
+        self.interface.signature.parameters.iter().map(declare).collect()
+    }
+
+    fn passed(&self) -> TokenStream {
+        let pass = |parameter @ Parameter { name, .. }: &Parameter| if parameter.is_mutable_reference() { quote!(&mut *#name,) } else { quote!(#name,) };
+        self.interface.signature.parameters.iter().map(pass).collect()
+    }
+
+    fn zero(&self, parameter @ Parameter { name, .. }: &Parameter) -> TokenStream {
+        let rt = &self.interface.rt;
+        if parameter.is_mutable_reference() { quote!(#rt::Differentiable::zero_tangent(&*#name)) } else { quote!(#rt::Differentiable::zero_tangent(&#name)) }
+    }
+
+    /// Defines a gradient of zeros for each active parameter.
+    fn zeros(&self) -> TokenStream {
+        let define = |parameter| {
+            let (gradient, ty, zero) = (local("grad", parameter), self.interface.tangent(&parameter.ty), self.zero(parameter));
+            quote!(let mut #gradient: #ty = #zero;)
+        };
+        self.active().map(define).collect()
+    }
+
+    /// Zeroes the buffers of the gradient.
+    fn reset(&self) -> TokenStream {
+        let rt = &self.interface.rt;
+        let reset = |parameter @ Parameter { name, .. }: &Parameter| {
+            let (gradient, text, deref) = (local("grad", parameter), name.unraw().to_string(), parameter.is_mutable_reference().then(|| quote!(*)));
+            match Interface::item_of(parameter) {
+                Some(_) => quote!(#rt::reset_items(#text, &#name[..], #gradient);),
+                None => quote!(#rt::Differentiable::reset_tangent(&#deref #name, #gradient);),
+            }
+        };
+        self.active().map(reset).collect()
+    }
+
+    /// Code before a reverse sweep, the slots to pass it, and code after it. A `&mut` parameter's slot starts as
+    /// its `adjoint`, so its gradient is moved to the buffer afterwards.
+    fn slots(&self) -> (TokenStream, TokenStream, TokenStream) {
+        let (rt, mut before, mut after) = (&self.interface.rt, TokenStream::new(), TokenStream::new());
+        let slot = |(parameter, &has_slot): (&Parameter, &bool)| {
+            let (gradient, adjoint, ty) = (local("grad", parameter), local("adjoint", parameter), self.interface.tangent(&parameter.ty));
+            match (has_slot, parameter.is_active, parameter.is_mutable_reference()) {
+                (false, ..) => return quote!(#rt::Discard),
+                (true, true, false) => return quote!(&mut *#gradient),
+                (true, false, _) => before.extend(quote!(let mut #adjoint: #ty = #rt::empty();)),
+                (true, true, true) if Interface::item_of(parameter).is_some() => after.extend(quote!(#rt::add_items(#gradient, #adjoint);)),
+                (true, true, true) => after.extend(quote!(#rt::add(#gradient, #adjoint);)),
+            }
+            quote!(&mut #adjoint)
+        };
+        let slots: Vec<_> = self.interface.signature.parameters.iter().zip(&self.interface.has_slot).map(slot).collect();
+        (before, quote!((#(#slots,)*)), after)
+    }
+
+    /// The seed as the sweeps take it.
+    fn contract_seed(&self, seed: &Ident) -> TokenStream {
+        let signature = self.interface.signature;
+        let seed = if signature.aux { quote!((#seed, ())) } else { quote!(#seed) };
+        if signature.wrapper.is_some() { quote!(::core::option::Option::Some(#seed)) } else { seed }
+    }
+
+    /// `result`, with `then` made of what it holds, which is called `value`.
+    fn mapped(&self, result: TokenStream, then: TokenStream) -> TokenStream {
+        let value = private_ident("value");
+        if self.interface.signature.wrapper.is_some() { quote!(#result.map(move |#value| #then)) } else { quote!({ let #value = #result; #then }) }
+    }
+
+    fn dispatched(&self, code: TokenStream) -> TokenStream {
+        let rt = &self.interface.rt;
+        if self.dispatches { quote!(#rt::dispatch(#[inline(always)] || #code)) } else { code }
+    }
+
+    /// What every call but `pullback` comes down to: adds the gradient to the buffers, and keeps part of the result.
+    ///
+    /// A function that can run twice goes without guards and with speculation first, and again only if that fails.
+    fn run(&self) -> TokenStream {
+        let Interface { rt, generics, signature, .. } = self.interface;
+        let [seed, keep, tape, kept, is_sound] = ["seed", "keep", "tape", "kept", "is_sound"].map(private_ident);
+        let (site, function, passed, (before, slots, after)) = (self.interface.site(), self.interface.function_value(), self.passed(), self.slots());
+        let contract_seed = self.contract_seed(&seed);
+        let sweep = |mode: TokenStream| quote!(#keep(Self::fused(#function, #rt::witness() as #site, #rt::#mode, &mut #tape, true, #passed #slots, #contract_seed)));
+        let (guarded, unguarded, reset) = (sweep(quote!(Guarded)), sweep(quote!(Unguarded)), self.reset());
+        let has_nan = self.active().map(|parameter| match (Interface::item_of(parameter), local("grad", parameter)) {
+            (Some(_), gradient) => quote!(#rt::has_nan(#gradient)),
+            (None, gradient) => quote!(#rt::has_nan(::core::slice::from_ref(#gradient))),
+        });
+        let attempt = self.dispatched(quote!({
+            let #seed = ::core::clone::Clone::clone(&#seed);
+            let #kept = #unguarded;
+            (#kept, !(false #(| #has_nan)*))
+        }));
+        let fast = self.is_copy.iter().all(|&is_copy| is_copy).then(|| {
+            quote!(if const { Self::is_repeatable(#DEEPEST_CALL) } {
+                static GUESSES: #rt::Guesses = #rt::Guesses::new();
+                loop {
+                    let mut #tape = GUESSES.tape();
+                    let (#kept, #is_sound) = #attempt;
+                    let held = GUESSES.held(&#tape);
+                    if #is_sound && held {
+                        return #kept;
+                    }
+                    ::core::mem::drop(#tape);
+                    #reset
+                    if held {
+                        return #rt::rarely(move || { let mut #tape = #rt::Tape::default(); #guarded });
+                    }
+                }
+            })
+        });
+        let careful = self.dispatched(guarded);
+        let buffers = self.active().map(|parameter| {
+            let (gradient, ty) = (local("grad", parameter), self.interface.buffer(parameter));
+            quote!(#gradient: &mut #ty,)
+        });
+        let adjoints = self.outputs().map(|parameter| {
+            let (adjoint, ty) = (local("adjoint", parameter), self.interface.tangent(&parameter.ty));
+            quote!(mut #adjoint: #ty,)
+        });
+        let (declared, bounds, output, seed_type) = (self.declared(), self.interface.bounds(), &signature.output, self.interface.tangent(&signature.differentiated));
+        let mut generics = generics.clone();
+        generics.params.push(parse_quote!(PaladiumKept));
+        quote! {
+            #[inline(always)]
+            fn run #generics(
+                _: #site, #declared #(#buffers)* #seed: #seed_type, #(#adjoints)* #keep: impl ::core::ops::Fn(#output) -> PaladiumKept,
+            ) -> PaladiumKept #bounds {
+                #fast
+                let mut #tape = #rt::Tape::default();
+                #before
+                let #kept = #careful;
+                #after
+                #kept
+            }
+        }
+    }
+
+    /// A call of `run` on buffers that `pass` makes from each gradient variable.
+    fn call_run(&self, pass: TokenStream, seeds: TokenStream, keep: TokenStream) -> TokenStream {
+        let (rt, site, passed) = (&self.interface.rt, self.interface.site(), self.passed());
+        let gradients = self.active().map(|parameter| local("grad", parameter));
+        quote!(Self::run(#rt::witness() as #site, #passed #(#pass #gradients,)* #seeds #keep))
+    }
+
+    /// The calls for a result that is one float, and the type of the gradients that `trace` names.
+    fn of_a_loss(&self, named: &Ident) -> TokenStream {
+        let Interface { rt, generics, signature, function, .. } = self.interface;
+        let (declared, zeros, reset, name) = (self.declared(), self.zeros(), self.reset(), function.sig.ident.unraw());
+        let (loss, value_type, bounds) = (self.interface.tangent(&signature.differentiated), &signature.value, self.interface.bounds());
+        let bounds = quote!(#bounds for<'paladium> #loss: #rt::Loss);
+        let unused = self.outputs().map(|_| quote!(#rt::empty()));
+        let seeds = quote!(<#loss as #rt::Loss>::unit_seed(), #(#unused,)*);
+        let (value, out) = (private_ident("value"), private_ident("out"));
+        let (gradients, fields): (Vec<_>, Vec<_>) = self.active().map(|parameter| (local("grad", parameter), field_name(parameter))).unzip();
+        let types: Vec<_> = self.active().map(|parameter| self.interface.tangent(&parameter.ty)).collect();
+        let (grads, grads_type) = (bundle(&gradients), bundle(&types));
+        let out_type = bundle(self.active().map(|parameter| self.interface.buffer(parameter)).map(|buffer| quote!(&mut #buffer)));
+        let whole = self.call_run(quote!(&mut), seeds.clone(), quote!(|result| result));
+        // Dropping the value inside the sweep lets the optimiser skip what only the value needs.
+        let forget = self.mapped(quote!(result), quote!(()));
+        let entries = [
+            ("grad", "The gradient of", quote!(#grads_type), self.mapped(self.call_run(quote!(&mut), seeds.clone(), quote!(|result| #forget)), grads.clone())),
+            ("value_and_grad", "The value and the gradient of", quote!((#value_type, #grads_type)), self.mapped(whole.clone(), quote!((#value, #grads)))),
+            (
+                "trace",
+                "The value, and the gradient under the parameters' names, of",
+                quote!(#rt::Traced<#value_type, #named<#(#types),*>>),
+                self.mapped(whole, quote!(#rt::Traced { value: #value, grads: #named { #(#fields: #gradients),* } })),
+            ),
+        ];
+        let entries = entries.map(|(entry, what, ty, body)| {
+            let (entry, doc, ty) = (format_ident!("{entry}"), format!("{what} `{name}`."), signature.wrapped(parse_quote!(#ty)));
+            quote!(#[doc = #doc] #[inline] pub fn #entry #generics(#declared) -> #ty #bounds { #zeros #body })
+        });
+        let (into, output) = (self.call_run(quote!(), seeds, quote!(|result| result)), &signature.output);
+        let doc = format!("The value of `{name}`. Its gradient overwrites `out`.");
+        quote! {
+            #(#entries)*
+
+            #[doc = #doc]
+            #[inline]
+            #[track_caller]
+            pub fn value_and_grad_into #generics(#declared #out: #out_type) -> #output #bounds {
+                let #grads = #out;
+                #reset
+                #into
+            }
+        }
+    }
+
+    /// `vjp` and `pullback`.
+    fn of_any_result(&self) -> TokenStream {
+        let Interface { rt, generics, signature, function, .. } = self.interface;
+        let [dy, seed, value, tape, shape] = ["dy", "seed", "value", "tape", "shape"].map(private_ident);
+        let (declared, passed, zeros, bounds, name) = (self.declared(), self.passed(), self.zeros(), self.interface.bounds(), function.sig.ident.unraw());
+        let adjoints: Vec<_> = self.outputs().map(|parameter| local("adjoint", parameter)).collect();
+        let is_unit = matches!(Written::of(&signature.differentiated), Written::Tuple(parts) if parts.is_empty()) && !adjoints.is_empty();
+        // The result comes first among the outputs, unless it is `()` and there are others.
+        let with_result = |result: TokenStream, others: Vec<TokenStream>| bundle((!is_unit).then_some(result).into_iter().chain(others));
+        let dy_type = with_result(self.interface.tangent(&signature.differentiated), self.outputs().map(|output| self.interface.tangent(&output.ty)).collect());
+        let pattern = with_result(quote!(#seed), adjoints.iter().map(|adjoint| quote!(mut #adjoint)).collect());
+        let unpack = quote!(let #seed = (); let #pattern = #dy;);
+        let loss = signature.aux.then(|| quote!(.0));
+        let zero_dy = with_result(quote!(#rt::Differentiable::zero_tangent(&#value #loss)), self.outputs().map(|output| self.zero(output)).collect());
+        let gradients: Vec<_> = self.active().map(|parameter| local("grad", parameter)).collect();
+        let (grads, grads_type, value_type) = (bundle(&gradients), bundle(self.active().map(|parameter| self.interface.tangent(&parameter.ty))), &signature.value);
+
+        let run = self.call_run(quote!(&mut), quote!(#seed, #(#adjoints,)*), quote!(|result| result));
+        let vjp = self.mapped(run, quote!({ #rt::check_seed(&#shape, &#zero_dy); (#value, #grads) }));
+        let (given_type, take) = if is_unit { (quote!(impl #rt::OutputSeed<#dy_type>), quote!(#rt::OutputSeed::into_seed(#dy))) } else { (dy_type.clone(), quote!(#dy)) };
+        let vjp_type = signature.wrapped(parse_quote!((#value_type, #grads_type)));
+
+        // The closure holds on to the arguments that it can name, and the tape has what it needs of the others.
+        let holds = |(parameter, &is_copy): (&Parameter, &bool)| is_copy && written::is_fully_known(&parameter.ty, generics);
+        let held: Vec<bool> = signature.parameters.iter().zip(&self.is_copy).map(holds).collect();
+        let again = signature.parameters.iter().zip(&held).map(|(Parameter { name, .. }, &held)| if held { quote!(::core::option::Option::Some(#name)) } else { quote!(::core::option::Option::None) });
+        let mentioned: Vec<String> = signature.parameters.iter().zip(&held).filter(|(_, held)| **held).flat_map(|(parameter, _)| words(&parameter.ty)).collect();
+        let lifetimes = generics.lifetimes().map(|declared| &declared.lifetime).filter(|lifetime| mentioned.contains(&lifetime.ident.to_string()));
+        let captures = [self.interface.generic_names(true), self.interface.generic_names(false)].concat();
+        let pullback_type = signature.wrapped(syn::Type::Verbatim(quote!((#value_type, impl ::core::ops::FnOnce(#dy_type) -> #grads_type + use<#(#lifetimes,)* #(#captures),*>))));
+        let (site, function, contract_seed, (before, slots, after)) = (self.interface.site(), self.interface.function_value(), self.contract_seed(&seed), self.slots());
+        let forward = self.dispatched(quote!(Self::forward(#function, #rt::witness() as #site, #rt::Guarded, &mut #tape, [#(#held),*], #passed)));
+        let backward = self.dispatched(quote!(Self::backward(#rt::witness() as #site, #rt::Guarded, &mut #tape.saved(), (#(#again,)*), #slots, #contract_seed)));
+        let pullback = self.mapped(forward, quote!({
+            let #shape: #dy_type = #zero_dy;
+            (#value, move |#dy: #dy_type| {
+                #rt::check_seed(&#dy, &#shape);
+                #unpack
+                { #(let #gradients = &mut #gradients;)* #before #backward; #after }
+                #grads
+            })
+        }));
+        let docs = [
+            format!("The value of `{name}`, and its gradient weighted by `dy`, the adjoint of its outputs."),
+            format!("The value of `{name}`, and a function from the adjoint of its outputs to the gradient."),
+        ];
+        let [vjp_doc, pullback_doc] = docs;
+        quote! {
+            #[doc = #vjp_doc]
+            #[inline]
+            #[track_caller]
+            pub fn vjp #generics(#declared #dy: #given_type) -> #vjp_type #bounds {
+                let #dy: #dy_type = #take;
+                let #shape = ::core::clone::Clone::clone(&#dy);
+                #unpack #zeros #vjp
+            }
+
+            #[doc = #pullback_doc]
+            #[inline]
+            pub fn pullback #generics(#declared) -> #pullback_type #bounds {
+                let mut #tape = #rt::Tape::default();
+                #zeros #pullback
+            }
+        }
+    }
+
+    /// The struct that `trace` gives its gradients in, and the calls.
+    pub fn items(&self) -> (TokenStream, TokenStream) {
+        let name = self.interface.function.sig.ident.unraw().to_string();
+        let capitalise = |word: &str| word.chars().take(1).flat_map(char::to_uppercase).chain(word.chars().skip(1)).collect::<String>();
+        let named = format_ident!("GradientsOf{}", name.split('_').map(capitalise).collect::<String>());
+        let (fields, types): (Vec<_>, Vec<_>) = self.active().enumerate().map(|(at, parameter)| (field_name(parameter), format_ident!("D{at}"))).unzip();
+        let (doc, field_docs) = (format!("The gradient of `{name}`, by parameter."), fields.iter().map(|field| format!("The gradient in `{field}`.")));
+        let holder = quote! {
+            #[doc = #doc]
+            #[derive(::core::clone::Clone, ::core::marker::Copy, ::core::fmt::Debug, ::core::cmp::PartialEq)]
+            pub struct #named<#(#types),*> { #(#[doc = #field_docs] pub #fields: #types),* }
+        };
+        (holder, [self.run(), self.of_a_loss(&named), self.of_any_result()].into_iter().collect())
+    }
+}
+
+fn field_name(parameter: &Parameter) -> Ident {
+    let mut name = parameter.name.clone();
+    name.set_span(proc_macro2::Span::call_site());
+    name
+}

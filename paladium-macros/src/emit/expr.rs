@@ -1,0 +1,172 @@
+//! Expressions as Rust.
+
+use paladium_ir::rules::Prim;
+use paladium_ir::{Atom, Comparison, Expr, Foreign, Input, IntOp, Kind, Mutability, Shape, Snippet, Storage, Ty, Var, Wrapper};
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::quote;
+
+use super::printer::{Code, Level, Printer};
+use crate::host::{INPUTS, locate};
+
+impl Printer<'_> {
+    /// The value of `var`.
+    pub fn expr(&mut self, var: Var, expr: &Expr) -> Code {
+        let (rt, ty, vars) = (self.rt.clone(), self.vars[var].ty, self.vars);
+        let tokens = match expr {
+            Expr::Atom(atom) | Expr::Detach(atom) => return self.atom(*atom),
+            Expr::Read(place) => {
+                let code = self.place(place, false);
+                if !vars.is_scalar(var) || !vars.types.is_opaque(vars.place_ty(place)) || vars[place.root].tangent.is_some() {
+                    return code;
+                }
+                let name = self.spell(ty);
+                if vars.types.name(ty).is_some() { quote!(#rt::copy::<#name>(&#code)) } else { quote!(#rt::bare(&#code)) }
+            }
+            Expr::Clone(place) => {
+                let place = self.place(place, false).within(Level::Primary);
+                if matches!(vars.types.kind(ty), Kind::Seq(_, Storage::Vec)) { quote!(#place.to_vec()) } else { quote!(#place.clone()) }
+            }
+            Expr::Borrow(place, mutability) => return self.borrow(place, *mutability),
+            Expr::Len(place) => {
+                let place = self.place(place, false).within(Level::Primary);
+                quote!(#place.len())
+            }
+            Expr::Unwrap(place) => {
+                let place = self.place(place, false);
+                quote!(#rt::unwrap(#place))
+            }
+            Expr::IsPresent(place) => {
+                let place = self.place(place, false);
+                quote!(#rt::is_present(&#place))
+            }
+            Expr::Take(place) | Expr::Total(place) => {
+                let place = self.borrow(place, Mutability::Mutable);
+                if matches!(expr, Expr::Take(_)) { quote!(#rt::take(#place)) } else { quote!(#rt::total(#place)) }
+            }
+            Expr::Prim(prim, args, via) => return self.prim(*prim, args, *via),
+            Expr::Int(op, a, b) => return self.int(*op, *a, *b),
+            Expr::Compare(comparison, a, b) => {
+                let op = match comparison {
+                    Comparison::Less => quote!(<),
+                    Comparison::LessOrEqual => quote!(<=),
+                    Comparison::Equal => quote!(==),
+                    Comparison::NotEqual => quote!(!=),
+                };
+                // `a as T < b` would be read as generic arguments.
+                let (a, b) = (self.atom(*a).within(Level::Prefix), self.atom(*b).within(Level::Sum));
+                return Code(quote!(#a #op #b), Level::Comparison);
+            }
+            Expr::Not(atom) => {
+                let operand = self.atom(*atom).within(Level::Prefix);
+                return Code(quote!(!#operand), Level::Prefix);
+            }
+            Expr::Cast(atom) => return self.cast(*atom, var),
+            Expr::Build(shape, parts) => {
+                let parts: Vec<Code> = parts.iter().map(|&part| self.atom(part)).collect();
+                match shape {
+                    Shape::Tuple => quote!((#(#parts,)*)),
+                    Shape::Array => quote!([#(#parts),*]),
+                    Shape::Vec => quote!(::std::vec![#(#parts),*]),
+                    Shape::Present(Wrapper::Option) => quote!(::core::option::Option::Some(#(#parts)*)),
+                    Shape::Present(Wrapper::Result) => quote!(::core::result::Result::Ok(#(#parts)*)),
+                }
+            }
+            Expr::Repeat(item, len) => match (self.atom(*item), len.map(|len| self.index(len)), vars.types.kind(ty)) {
+                (item, Some(len), _) => quote!(::std::vec![#item; #len]),
+                (item, None, Kind::Seq(_, Storage::Array(Some(len)))) => {
+                    let len = self.snippet(*len);
+                    quote!([#item; #len])
+                }
+                (item, None, _) => quote!([#item; _]),
+            },
+            Expr::Foreign(foreign) => return Code(self.foreign(foreign), Level::Comparison),
+            Expr::Zero if vars.types.is_float(ty) || vars[var].tangent.is_some() => quote!(#rt::empty()),
+            Expr::Zero => quote!(::core::default::Default::default()),
+            Expr::Scaled(tangent, factor) => {
+                let (tangent, factor) = (self.atom(*tangent), self.atom(*factor));
+                quote!(#rt::scaled(#tangent, #factor))
+            }
+            Expr::PopSlice => {
+                let saved = self.fixed("saved");
+                quote!(#saved.pop_slice())
+            }
+        };
+        Code(tokens, Level::Primary)
+    }
+
+    fn binary(&mut self, a: Atom, op: TokenStream, b: Atom, level: Level) -> Code {
+        let tighter = if level == Level::Sum { Level::Product } else { Level::Cast };
+        let (a, b) = (self.atom(a).within(level), self.atom(b).within(tighter));
+        Code(quote!(#a #op #b), level)
+    }
+
+    fn prim(&mut self, prim: Prim, args: &[Atom], via: Option<Snippet>) -> Code {
+        let function = match (prim, via) {
+            (_, Some(via)) => self.snippet(via).clone(),
+            (Prim::Add, _) => return self.binary(args[0], quote!(+), args[1], Level::Sum),
+            (Prim::Sub, _) => return self.binary(args[0], quote!(-), args[1], Level::Sum),
+            (Prim::Mul, _) => return self.binary(args[0], quote!(*), args[1], Level::Product),
+            (Prim::Div, _) => return self.binary(args[0], quote!(/), args[1], Level::Product),
+            (Prim::Neg, _) => {
+                let operand = self.atom(args[0]).within(Level::Primary);
+                return Code(quote!(-#operand), Level::Prefix);
+            }
+            (Prim::Chain, _) => {
+                let mode = self.fixed("mode");
+                quote!(#mode.chain)
+            }
+            _ => {
+                let (rt, name) = (&self.rt, Ident::new(prim.name(), Span::call_site()));
+                quote!(#rt::prim::#name)
+            }
+        };
+        let args = args.iter().map(|&arg| self.atom(arg));
+        Code(quote!(#function(#(#args),*)), Level::Primary)
+    }
+
+    fn int(&mut self, op: IntOp, a: Atom, b: Atom) -> Code {
+        let (rt, ty) = (self.rt.clone(), self.spell(self.vars.atom_ty(a)));
+        let function = match op {
+            IntOp::Add => return self.binary(a, quote!(+), b, Level::Sum),
+            IntOp::Sub => return self.binary(a, quote!(-), b, Level::Sum),
+            IntOp::Mul => return self.binary(a, quote!(*), b, Level::Product),
+            IntOp::Div => return self.binary(a, quote!(/), b, Level::Product),
+            IntOp::Rem => return self.binary(a, quote!(%), b, Level::Product),
+            IntOp::Min => quote!(::core::cmp::min),
+            IntOp::SaturatingSub => quote!(<#ty>::saturating_sub),
+            IntOp::DivCeil => quote!(<#ty>::div_ceil),
+            IntOp::Steps => quote!(#rt::Counter::steps_to),
+            IntOp::Offset => quote!(#rt::Counter::offset_by),
+        };
+        let (a, b) = (self.atom(a), self.atom(b));
+        Code(quote!(#function(#a, #b)), Level::Primary)
+    }
+
+    /// Whether a cast from `source` to `target` is spelt `as`, and so gives its own type.
+    pub fn casts_with_as(&self, source: Ty, target: Var) -> bool {
+        let (types, ty) = (&self.vars.types, self.vars[target].ty);
+        let is_generic = |ty| matches!(types.name(ty), Some(paladium_ir::Name::Host(name)) if self.host.generic_floats.contains(&name));
+        let is_plain = !types.is_float(source) || self.primitive(source).is_some() || !types.is_float(ty);
+        types.name(ty).is_some() && types.is_scalar(ty) && !is_generic(ty) && is_plain
+    }
+
+    fn cast(&mut self, atom: Atom, target: Var) -> Code {
+        let (rt, source, name) = (self.rt.clone(), self.vars.atom_ty(atom), self.spell(self.vars[target].ty));
+        let operand = self.atom(atom).within(Level::Cast);
+        if self.casts_with_as(source, target) {
+            return Code(quote!(#operand as #name), Level::Cast);
+        }
+        let widen = (*self.vars.types.kind(source) == Kind::Int).then(|| quote!(as f64));
+        Code(quote!(#rt::cast(#operand #widen)), Level::Primary)
+    }
+
+    pub fn foreign(&mut self, foreign: &Foreign) -> TokenStream {
+        let fill = |input: &Input| match input {
+            Input::Value(atom) => self.atom(*atom).within(Level::Primary),
+            Input::Reads(place) => self.place(place, false).within(Level::Primary),
+            Input::Writes(place) => self.place(place, self.vars[place.root].mutable).within(Level::Primary),
+        };
+        let inputs: Vec<TokenStream> = foreign.inputs.iter().map(fill).collect();
+        INPUTS.fill(self.snippet(foreign.code).clone(), &mut |number, span| locate(inputs[number].clone(), span))
+    }
+}

@@ -1,0 +1,285 @@
+//! Statements as Rust.
+
+use paladium_ir::{Atom, Block, Expr, For, Kind, Label, Mutability, Place, Sign, Step, Stmt, Storage, TapeOp, Use, Var};
+use proc_macro2::{Span, TokenStream};
+use quote::quote;
+
+use super::printer::{Code, Level, Printer, Witnessed};
+
+/// How many operations one printed expression may hold.
+const MOST_INLINED: usize = 8;
+
+fn lifetime(label: Label) -> syn::Lifetime {
+    syn::Lifetime::new(&format!("'exit{}", label.0), Span::mixed_site())
+}
+
+/// A tuple of any length, as nested tuples that the runtime's traits cover.
+fn record(parts: Vec<TokenStream>) -> TokenStream {
+    if parts.len() <= 12 {
+        return quote!((#(#parts,)*));
+    }
+    record(parts.chunks(12).map(|chunk| record(chunk.to_vec())).collect())
+}
+
+impl Printer<'_> {
+    /// Notes what must be known of a sweep before any is printed.
+    pub fn survey(&mut self, sweep: &Block) {
+        sweep.iter().for_each(|stmt| {
+            stmt.walk(&mut |stmt| {
+                if let Stmt::Let(var, Expr::Zero | Expr::Cast(_)) = stmt
+                    && let Some(tangent) = self.vars[*var].tangent
+                    && !self.vars.is_scalar(*var)
+                    && self.spell_tangent(self.vars[*var].ty).is_none()
+                {
+                    self.mirrored.insert(tangent.of);
+                }
+            });
+        });
+    }
+
+    pub fn sweep(&mut self, sweep: &Block) -> TokenStream {
+        self.use_counts.clear();
+        for stmt in sweep {
+            stmt.walk(&mut |stmt| {
+                // What is printed twice, or may not be evaluated where it is printed, counts twice.
+                let is_host = matches!(stmt, Stmt::Let(_, Expr::Foreign(_)) | Stmt::Run(..) | Stmt::Call(_) | Stmt::Tape(_));
+                stmt.uses(&mut |used| {
+                    let is_span = matches!(used, Use::Place(place, _) if place.path.iter().any(|step| matches!(step, Step::Span { .. })));
+                    used.vars(&mut |var| *self.use_counts.entry(var).or_default() += 1 + usize::from(is_host || is_span));
+                    if let Use::Place(place, _) = used {
+                        *self.use_counts.entry(place.root).or_default() += 1;
+                    }
+                });
+            });
+        }
+        self.block(sweep)
+    }
+
+    fn block(&mut self, block: &Block) -> TokenStream {
+        let mut tokens = TokenStream::new();
+        for stmt in block {
+            if let Stmt::Let(var, expr) = stmt
+                && let Some(size) = self.inlined_size(*var, expr)
+            {
+                let code = self.expr(*var, expr);
+                self.pending.push((*var, code, size));
+                continue;
+            }
+            // Whatever the statement does not use itself must be computed before it.
+            let mut used = Vec::new();
+            stmt.uses(&mut |found| found.vars(&mut |var| used.push(var)));
+            for (var, code, _) in self.pending.extract_if(.., |(var, ..)| !used.contains(var)).collect::<Vec<_>>() {
+                tokens.extend(self.define(var, code));
+            }
+            tokens.extend(self.stmt(stmt));
+        }
+        for (var, code, _) in std::mem::take(&mut self.pending) {
+            tokens.extend(self.define(var, code));
+        }
+        tokens
+    }
+
+    /// The size of an expression that reads better in the one place where it is used.
+    fn inlined_size(&self, var: Var, expr: &Expr) -> Option<usize> {
+        let (vars, info) = (self.vars, &self.vars[var]);
+        let is_constant = |place: &Place| {
+            let root = &vars[place.root];
+            !root.mutable && root.tangent.is_none() && !vars.types.any(root.ty, &|kind| matches!(kind, Kind::Opaque | Kind::Ref(_, Mutability::Mutable)))
+        };
+        let is_movable = match expr {
+            Expr::Prim(..) | Expr::Compare(..) | Expr::Not(_) | Expr::Int(..) => true,
+            Expr::Cast(source) => self.casts_with_as(vars.atom_ty(*source), var),
+            Expr::Read(place) | Expr::Len(place) => is_constant(place),
+            _ => false,
+        };
+        let operands = expr.mentioned();
+        let size = 1 + self.pending.iter().filter(|(pending, ..)| operands.contains(pending)).map(|(.., size)| size).sum::<usize>();
+        let is_temporary = info.name.is_none() && !info.mutable && vars.is_scalar(var) && vars.types.name(info.ty).is_some();
+        (is_movable && is_temporary && self.use_counts.get(&var) == Some(&1) && size <= MOST_INLINED && self.pending.len() < 16).then_some(size)
+    }
+
+    /// `mut name`, and the type to write after it.
+    fn binding(&mut self, var: Var) -> (TokenStream, TokenStream) {
+        let (name, info) = (self.name(var), &self.vars[var]);
+        let mutability = (info.mutable || info.tangent.is_some()).then(|| quote!(mut));
+        let ty = match (info.annotation, info.tangent) {
+            (_, Some(tangent)) if tangent.borrowed => quote!(&mut [_]),
+            (_, Some(_)) => self.spell_tangent(info.ty).unwrap_or(quote!(_)),
+            (Some(annotation), None) => self.snippet(annotation).clone(),
+            (None, None) => self.spell(info.ty),
+        };
+        (quote!(#mutability #name), ty)
+    }
+
+    pub fn define(&mut self, var: Var, value: Code) -> TokenStream {
+        let ((binding, ty), mirror) = (self.binding(var), self.mirror(var));
+        match self.scalar_witness(self.vars[var].ty) {
+            Some(witness) => quote!(let #binding = #witness.pin(#value); #mirror),
+            None if ty.to_string() == "_" => quote!(let #binding = #value; #mirror),
+            None => quote!(let #binding: #ty = #value; #mirror),
+        }
+    }
+
+    /// Ties the witness of a variable's tangent to the variable.
+    pub fn mirror(&mut self, var: Var) -> Option<TokenStream> {
+        let name = self.name(var);
+        let target = if matches!(self.vars.types.kind(self.vars[var].ty), Kind::Ref(_, Mutability::Mutable)) { quote!(&&*#name) } else { quote!(&#name) };
+        let witness = self.mirrored.contains(&var).then(|| self.witness(Witnessed::Tangent(var)))?;
+        Some(quote!(#witness.mirror(#target);))
+    }
+
+    /// Defines several variables from a tuple.
+    fn destructure(&mut self, vars: &[Var], shape: fn(Vec<TokenStream>) -> TokenStream, value: TokenStream) -> TokenStream {
+        let (bindings, types): (Vec<_>, Vec<_>) = vars.iter().map(|&var| self.binding(var)).unzip();
+        let (pattern, ty) = (shape(bindings), shape(types));
+        let tie = |&var: &Var| {
+            let (name, mirror) = (self.name(var), self.mirror(var));
+            let pin = self.scalar_witness(self.vars[var].ty).map(|witness| quote!(#witness.pin(#name);));
+            quote!(#pin #mirror)
+        };
+        let ties: TokenStream = vars.iter().map(tie).collect();
+        quote!(let #pattern: #ty = #value; #ties)
+    }
+
+    fn stmt(&mut self, stmt: &Stmt) -> TokenStream {
+        let rt = self.rt.clone();
+        match stmt {
+            Stmt::Let(var, expr) => {
+                let (mut value, of) = (self.expr(*var, expr), self.vars[*var].tangent.map(|tangent| tangent.of));
+                if let Some(of) = of.filter(|of| self.mirrored.contains(of) && matches!(expr, Expr::Zero | Expr::Cast(_))) {
+                    let witness = self.witness(Witnessed::Tangent(of));
+                    value = Code(quote!(#witness.pin(#value)), Level::Primary);
+                }
+                self.define(*var, value)
+            }
+            Stmt::Declare(var) => {
+                let (binding, ty) = self.binding(*var);
+                quote!(let #binding: #ty;)
+            }
+            Stmt::Store(place, value) => {
+                let value = self.atom(*value);
+                match place.whole() {
+                    Some(var) => {
+                        let (name, mirror) = (self.name(var), self.mirror(var));
+                        quote!(#name = #value; #mirror)
+                    }
+                    None => {
+                        let target = self.place(place, true);
+                        quote!(#target = #value;)
+                    }
+                }
+            }
+            Stmt::Accumulate(place, sign, value) => self.accumulate(place, *sign, *value),
+            Stmt::Append(place, value, len) => {
+                let (value, _, vec) = (self.atom(*value), self.atom(*len), self.borrow(place, Mutability::Mutable));
+                quote!(::std::vec::Vec::push(#vec, #value);)
+            }
+            Stmt::Truncate(place, len) => {
+                let (len, vec) = (self.index(*len), self.borrow(place, Mutability::Mutable));
+                quote!(::std::vec::Vec::truncate(#vec, #len);)
+            }
+            Stmt::Swap(a, b) => match a.as_item().zip(b.as_item()).filter(|((a, _), (b, _))| a == b) {
+                Some(((sequence, first), (_, second))) => {
+                    let (first, second, sequence) = (self.index(first), self.index(second), self.place(&sequence, true).within(Level::Primary));
+                    quote!(#sequence.swap(#first, #second);)
+                }
+                None => {
+                    let (a, b) = (self.borrow(a, Mutability::Mutable), self.borrow(b, Mutability::Mutable));
+                    quote!(::core::mem::swap(#a, #b);)
+                }
+            },
+            Stmt::Run(foreign, vars) => match self.foreign(foreign) {
+                code if vars.is_empty() => quote!((#code);),
+                code => self.destructure(vars, |parts| quote!((#(#parts,)*)), code),
+            },
+            Stmt::Call(call) => self.call(call),
+            Stmt::If(condition, then, otherwise) => {
+                let condition = self.atom(*condition);
+                match (self.block(then), self.block(otherwise)) {
+                    (then, otherwise) if otherwise.is_empty() => quote!(if #condition { #then }),
+                    (then, otherwise) if then.is_empty() => {
+                        let condition = condition.within(Level::Prefix);
+                        quote!(if !#condition { #otherwise })
+                    }
+                    (then, otherwise) => quote!(if #condition { #then } else { #otherwise }),
+                }
+            }
+            Stmt::For(For { counter, count, descending, body }) => {
+                let (count, counter, body) = (self.atom(*count), self.name(*counter), self.block(body));
+                if *descending { quote!(for #counter in (0..#count).rev() { #body }) } else { quote!(for #counter in 0..#count { #body }) }
+            }
+            Stmt::Loop(body) => {
+                let body = self.block(body);
+                quote!(loop { #body })
+            }
+            Stmt::Scope(label, body) => {
+                let (label, body) = (lifetime(*label), self.block(body));
+                quote!(#label: { #body })
+            }
+            Stmt::Break(label, _) => {
+                let label = lifetime(*label);
+                quote!(break #label;)
+            }
+            Stmt::Unreachable => quote!(::core::unreachable!();),
+            Stmt::Abort(failure) => {
+                let (failure, finish) = (self.atom(*failure), self.fixed("finish"));
+                let extra = super::extra_ident();
+                quote!(return #finish(#failure, #extra);)
+            }
+            Stmt::Tape(op) => self.tape(op, &rt),
+        }
+    }
+
+    fn accumulate(&mut self, place: &Place, sign: Sign, value: Atom) -> TokenStream {
+        let (rt, types) = (self.rt.clone(), &self.vars.types);
+        let kind_of = |ty| types.kind(types.referent(ty));
+        let (term_kind, place_kind) = (kind_of(self.vars.atom_ty(value)), kind_of(self.vars.place_ty(place)));
+        let is_span = matches!(place.path.last(), Some(Step::Span { .. })) || place.whole().is_some_and(|var| self.is_slice_slot(var));
+        let (term, sum) = (self.atom(value), self.place(place, true));
+        match (term_kind, place_kind, sign) {
+            (Kind::Float, _, Sign::Plus) => quote!(#sum += #term;),
+            (Kind::Float, _, Sign::Minus) => quote!(#sum -= #term;),
+            (Kind::Seq(_, Storage::Vec), Kind::Seq(_, Storage::Vec), _) if !is_span => quote!(#rt::add(&mut #sum, #term);),
+            (Kind::Seq(..), ..) | (_, Kind::Seq(..), _) => quote!(#rt::add_items(&mut #sum, #term);),
+            _ => quote!(#rt::add(&mut #sum, #term);),
+        }
+    }
+
+    fn tape(&mut self, op: &TapeOp, rt: &TokenStream) -> TokenStream {
+        let (tape, saved) = (self.fixed("tape"), self.fixed("saved"));
+        match op {
+            TapeOp::Push(values) => {
+                let values = record(values.iter().map(|&value| self.atom(value).0).collect());
+                quote!(#tape.push(#values);)
+            }
+            TapeOp::Pop(vars) => self.destructure(vars, record, quote!(#saved.pop())),
+            TapeOp::PushSlice(place) => {
+                let items = self.place(place, false).within(Level::Primary);
+                quote!(#tape.push_slice(&#items[..]);)
+            }
+            TapeOp::Columns(columns, lens) | TapeOp::PopColumns(columns, lens) => {
+                let (ty, source) = (self.spell(self.vars[columns[0]].ty), if matches!(op, TapeOp::Columns(..)) { tape } else { saved });
+                let lens: Vec<Code> = lens.iter().map(|&len| self.index(len)).collect();
+                let names = columns.iter().map(|&column| self.name(column));
+                quote!(let [#(#names),*]: [#ty; _] = #source.columns([#(#lens),*]);)
+            }
+            TapeOp::Mark(mark) => {
+                let mark = self.name(*mark);
+                quote!(let #mark = #tape.mark();)
+            }
+            TapeOp::Turn => quote!(let #saved = &mut #tape.saved();),
+            TapeOp::Rewind(mark) => {
+                let mark = self.name(*mark);
+                quote!(#tape.rewind(#mark);)
+            }
+            TapeOp::ExpectZero(place) => {
+                let (ty, tangent) = (self.vars.types.referent(self.vars.place_ty(place)), self.place(place, false));
+                if matches!(self.vars.types.kind(ty), Kind::Seq(..)) {
+                    quote!(#tape.expect_zero(#rt::Items::at_least(&mut #tangent, 0));)
+                } else {
+                    quote!(#tape.expect_zero(::core::slice::from_ref(&#tangent));)
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,120 @@
+//! The Rust tokens that the IR refers to without reading them.
+
+use std::collections::{HashMap, HashSet};
+
+use paladium_ir::{Snippet, Ty};
+use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
+use quote::ToTokens;
+
+/// A call of a function that is expected to be differentiable.
+pub struct Callee {
+    pub path: syn::Path,
+    /// Where each argument was written.
+    pub arg_spans: Vec<Span>,
+    /// Whether the call could keep a derivative other than in its result.
+    pub writes: bool,
+}
+
+/// What a function's IR leaves to Rust.
+#[derive(Default)]
+pub struct Host {
+    snippets: Vec<TokenStream>,
+    interned: HashMap<String, Snippet>,
+    pub callees: HashMap<Snippet, Callee>,
+    /// The names of the generic float types.
+    pub generic_floats: HashSet<Snippet>,
+    /// The types of the user's float literals, none of which can be generic.
+    pub literal_types: Vec<Ty>,
+    /// The items declared in the body.
+    pub items: Vec<syn::Item>,
+    /// The comparisons that deserve a warning.
+    pub equality_tests: Vec<Span>,
+}
+
+impl Host {
+    pub fn add(&mut self, tokens: impl ToTokens) -> Snippet {
+        self.snippets.push(tokens.into_token_stream());
+        Snippet(self.snippets.len() - 1)
+    }
+
+    /// One snippet for all tokens that read alike. They must not mention a local variable.
+    pub fn intern(&mut self, tokens: impl ToTokens) -> Snippet {
+        let tokens = tokens.into_token_stream();
+        let next = Snippet(self.snippets.len());
+        let snippet = *self.interned.entry(tokens.to_string()).or_insert(next);
+        if snippet == next {
+            self.snippets.push(tokens);
+        }
+        snippet
+    }
+
+    pub fn get(&self, snippet: Snippet) -> &TokenStream {
+        &self.snippets[snippet.0]
+    }
+}
+
+/// A family of numbered placeholders in token streams.
+#[derive(Clone, Copy)]
+pub struct Holes(&'static str);
+
+/// The placeholders for the inputs of [`paladium_ir::Foreign`] code.
+pub const INPUTS: Holes = Holes("__paladium_input_");
+
+/// The placeholders for the variables that an expression mentions.
+pub const MENTIONS: Holes = Holes("__paladium_mention_");
+
+impl Holes {
+    pub fn ident(self, number: usize, span: Span) -> Ident {
+        Ident::new(&format!("{}{number}", self.0), span)
+    }
+
+    /// `tokens`, with each placeholder replaced.
+    pub fn fill(self, tokens: TokenStream, filling: &mut impl FnMut(usize, Span) -> TokenStream) -> TokenStream {
+        map_leaves(tokens, &mut |token| match token.to_string().strip_prefix(self.0).and_then(|number| number.parse().ok()) {
+            Some(number) => filling(number, token.span()),
+            None => token.into(),
+        })
+    }
+}
+
+/// `tokens`, with each token that is not a group replaced.
+pub fn map_leaves(tokens: TokenStream, map: &mut impl FnMut(TokenTree) -> TokenStream) -> TokenStream {
+    let map_tree = |token| match token {
+        TokenTree::Group(group) => {
+            let mut mapped = Group::new(group.delimiter(), map_leaves(group.stream(), map));
+            mapped.set_span(group.span());
+            TokenTree::from(mapped).into()
+        }
+        leaf => map(leaf),
+    };
+    tokens.into_iter().flat_map(map_tree).collect()
+}
+
+/// `tokens`, reported at `span` but resolved as before.
+pub fn locate(tokens: TokenStream, span: Span) -> TokenStream {
+    let locate_tree = |mut token: TokenTree| {
+        if let TokenTree::Group(group) = &token {
+            token = Group::new(group.delimiter(), locate(group.stream(), span)).into();
+        }
+        token.set_span(token.span().located_at(span));
+        token
+    };
+    tokens.into_iter().map(locate_tree).collect()
+}
+
+/// Every word in `tokens`: the identifiers, and the words inside string literals.
+pub fn words(tokens: &impl ToTokens) -> Vec<String> {
+    let mut found = Vec::new();
+    map_leaves(tokens.to_token_stream(), &mut |token| {
+        let text = token.to_string();
+        let split = text.trim_start_matches("r#").split(|c: char| !c.is_alphanumeric() && c != '_');
+        found.extend(split.filter(|word| !word.is_empty()).map(String::from));
+        TokenStream::new()
+    });
+    found
+}
+
+/// A name that no code of the user's can see.
+pub fn private_ident(name: &str) -> Ident {
+    Ident::new(name, Span::mixed_site())
+}

@@ -1,0 +1,149 @@
+//! Method calls. A method is chosen by its receiver's type, and by its name only when a differentiated value of
+//! unknown type is involved. Generated code then compiles only if the guess was right.
+
+use paladium_ir::{Effect, Kind, Ty};
+use proc_macro2::TokenStream;
+use quote::quote;
+
+use super::value::Val;
+use super::verbatim::Sight;
+use super::{Fail, Hint, Lowerer, Res, library, scalar, sequence};
+
+/// A call of a method, apart from its receiver.
+pub struct Method {
+    pub ident: syn::Ident,
+    pub name: String,
+    pub args: Vec<Val>,
+    pub hint: Hint,
+}
+
+pub fn is_one_of(list: &str, name: &str) -> bool {
+    list.split_whitespace().any(|listed| listed == name)
+}
+
+/// Methods that only an iterator has.
+const ITERATOR_ONLY: &str = "all any chain collect count enumerate filter_map find find_map flat_map fold for_each map_while max_by max_by_key min_by \
+    min_by_key next nth partition peekable position product reduce rev scan skip skip_while step_by sum take_while try_fold unzip zip";
+
+/// Methods that an iterator shares with `Option` or with arrays.
+const SHARED: &str = "map filter take copied cloned flatten inspect last";
+
+impl Lowerer {
+    pub(super) fn method_call(&mut self, call: &syn::ExprMethodCall, hint: Hint) -> Res<Val> {
+        let name = call.method.to_string();
+        let wants_iterator = is_one_of(ITERATOR_ONLY, &name) || hint == Hint::Iterator && is_one_of(SHARED, &name);
+        let receiver_hint = match name.as_str() {
+            _ if wants_iterator => Hint::Iterator,
+            "unwrap" | "expect" if matches!(&*call.receiver, syn::Expr::MethodCall(inner) if inner.method == "try_into") => hint,
+            _ => Hint::None,
+        };
+        let span = self.span;
+        let mut receiver = if wants_iterator { self.iterable(&call.receiver) } else { self.place_expr(&call.receiver, receiver_hint) }?;
+        if matches!(self.kind_behind(&receiver), Some(Kind::Float | Kind::Int)) && !name.ends_with("_assign") {
+            receiver = self.settle(self.peel(receiver))?;
+        }
+        let args = self.method_arguments(&name, call)?;
+        self.span = span;
+        let written = call.turbofish.as_ref().and_then(|turbofish| turbofish.args.first());
+        let hint = if let Some(syn::GenericArgument::Type(ty)) = written { Hint::Type(self.written(ty)) } else { hint };
+        let method = Method { ident: call.method.clone(), name, args, hint };
+        if let Some(val) = self.method(&receiver, &method)? {
+            return Ok(val);
+        }
+
+        self.leave_if_passive(&call.clone().into())?;
+        let vals: Vec<Val> = [receiver].into_iter().chain(method.args).collect();
+        let is_known = |this: &mut Self, val: &Val| this.is_active(val) && this.kind_behind(val) != Some(Kind::Opaque);
+        if vals.iter().any(|val| is_known(self, val)) {
+            return self.refuse(format!(
+                "Paladium has no derivative for the method `{}` here; write it as a loop or as a `#[differentiable]` function, \
+                 or give it `stop_gradient(..)` of the differentiated value",
+                method.name
+            ));
+        }
+        self.demand_passive(&vals)?;
+        let (ty, ident, turbofish) = (self.fresh(Kind::Opaque), &call.method, &call.turbofish);
+        let effect = if is_one_of("unwrap reverse then is_lt is_le is_gt is_ge", &method.name) { Effect::Contained } else { Effect::Unknown };
+        let result = self.host_value(ty, effect, &vals, |parts| {
+            let (receiver, args) = (&parts[0], &parts[1..]);
+            quote!(#receiver.#ident #turbofish(#(#args),*))
+        })?;
+        Ok(result.into())
+    }
+
+    fn method_arguments(&mut self, name: &str, call: &syn::ExprMethodCall) -> Res<Vec<Val>> {
+        match name {
+            "expect" | "ok_or" => call.args.iter().map(|arg| self.sighted(arg, Sight::Takes)).collect(),
+            "zip" | "chain" | "extend" => call.args.iter().map(|arg| self.iterable(arg)).collect(),
+            _ => {
+                let is_count = is_one_of("take skip step_by nth chunks chunks_exact windows split_at swap truncate", name);
+                self.operands(&call.args, |_, _| if is_count { Hint::Type(Ty::USIZE) } else { Hint::None })
+            }
+        }
+    }
+
+    /// Calls a method that Paladium knows.
+    pub(super) fn method(&mut self, receiver: &Val, method: &Method) -> Res<Option<Val>> {
+        let name = method.name.as_str();
+        match (self.peel(receiver.clone()), self.kind_behind(receiver)) {
+            (Val::Poison, _) => Err(Fail::Poisoned),
+            (Val::Range(_), _) if name == "contains" => self.observe(receiver, method, Ty::BOOL).map(Some),
+            (val @ (Val::Iter(_) | Val::Range(_)), _) => self.iter_of(val).and_then(|iter| self.iterator_method(iter, method)),
+            (val @ (Val::Tuple(_) | Val::Maybe(_)), _) if name == "clone" => Ok(Some(val)),
+            (Val::Maybe(_), _) | (_, Some(Kind::Maybe(..))) if name != "clone" => self.maybe_method(receiver, method),
+            (_, Some(Kind::Float)) => self.float_method(receiver, method),
+            (_, Some(Kind::Int)) => self.int_method(receiver, method),
+            (_, Some(Kind::Bool)) => self.library_method(library::boolean(name), receiver, method),
+            (_, Some(Kind::Seq(..))) => self.sequence_method(receiver, method),
+            (Val::Place(place), _) if name == "clone" && self.place_is_active(&place) => Ok(Some(self.cloned(place).into())),
+            (_, Some(Kind::Opaque)) if self.is_active(receiver) || self.any_active(&method.args) => self.guess_method(receiver, method),
+            _ => Ok(None),
+        }
+    }
+
+    fn guess_method(&mut self, receiver: &Val, method: &Method) -> Res<Option<Val>> {
+        let (name, is_active) = (method.name.as_str(), self.is_active(receiver));
+        let is_constant = matches!(receiver, Val::Path(_));
+        if scalar::is_float_method(name) || name == "into" && self.hinted_kind(method.hint) == Some(Kind::Float) {
+            self.float_method(receiver, method)
+        } else if !is_active && (is_one_of(ITERATOR_ONLY, name) || method.hint == Hint::Iterator && is_one_of(SHARED, name)) {
+            self.iter_of(receiver.clone()).and_then(|iter| self.iterator_method(iter, method))
+        } else if name == "map" && (is_constant || is_active && !self.is_call_result(receiver)) || sequence::is_sequence_method(name, is_active) {
+            self.sequence_method(receiver, method)
+        } else {
+            self.maybe_method(receiver, method)
+        }
+    }
+
+    fn is_call_result(&self, val: &Val) -> bool {
+        matches!(val, Val::Place(place) if self.call_results.contains(&place.root))
+    }
+
+    /// Inlines a method from the library, if it has one.
+    pub(super) fn library_method(&mut self, code: Option<TokenStream>, receiver: &Val, method: &Method) -> Res<Option<Val>> {
+        let args = [receiver].into_iter().chain(&method.args).cloned().collect();
+        code.map(|code| self.inline_library(code, args, method.hint)).transpose()
+    }
+
+    /// Has rustc call a method of a standard type whose result is discrete.
+    pub(super) fn observe(&mut self, receiver: &Val, method: &Method, ty: Ty) -> Res<Val> {
+        let receiver = match self.peel(receiver.clone()) {
+            Val::Place(place) => Val::Ref(place, paladium_ir::Mutability::Shared),
+            other => other,
+        };
+        let (ident, vals): (_, Vec<Val>) = (&method.ident, [receiver].into_iter().chain(method.args.clone()).collect());
+        let mut effect = Effect::Contained;
+        for val in &vals {
+            let scan = if let Val::Closure(closure) = val { self.scan_closure(closure) } else { continue };
+            if scan.assigns {
+                return self.refuse("this closure sees differentiated values, so it may not assign; move the assignment out of it");
+            }
+            effect = if scan.calls { Effect::Unknown } else { effect };
+        }
+        let result = self.host_value(ty, effect, &vals, |parts| {
+            let (receiver, args) = (&parts[0], &parts[1..]);
+            quote!(#receiver.#ident(#(#args),*))
+        })?;
+        Ok(result.into())
+    }
+}

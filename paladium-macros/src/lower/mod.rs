@@ -1,0 +1,252 @@
+//! Rust to IR.
+//!
+//! Lowering evaluates the source symbolically. References, closures and iterators exist only while it runs
+//! ([`Val`]), and leave places, inlined bodies and loops behind. Whatever it does not understand stays host
+//! code if no differentiated value flows through it (`verbatim`), and is refused if one does.
+
+mod activity;
+mod block;
+mod call;
+mod closure;
+mod control;
+mod expr;
+mod iterator;
+mod library;
+mod macros;
+mod maybe;
+mod method;
+mod operator;
+mod pattern;
+mod place;
+mod result;
+mod scalar;
+mod scan;
+mod scope;
+mod sequence;
+mod types;
+mod value;
+mod verbatim;
+
+use std::collections::{HashMap, HashSet};
+
+use paladium_ir::{Atom, Block, Expr, Function, Kind, Mutability, Param, Place, Stmt, Ty, Var, Vars};
+use proc_macro2::{Span, TokenStream};
+use syn::ext::IdentExt;
+
+use crate::host::Host;
+use crate::options::Options;
+use crate::signature::Signature;
+use activity::Activity;
+pub use block::declared_names;
+pub use call::libm_function;
+use control::Target;
+use result::Outcome;
+use scope::{Key, Scope};
+use value::Val;
+
+/// A function in the IR, with the Rust that goes with it.
+pub struct Lowered {
+    pub function: Function,
+    pub host: Host,
+    /// The generic parameters that are floats.
+    pub generic_floats: Vec<syn::Ident>,
+}
+
+/// Why an expression gave no value.
+enum Fail {
+    /// It cannot be differentiated.
+    Refused(syn::Error),
+    /// It depends on something that was refused already.
+    Poisoned,
+    /// Control never gets past it.
+    Diverged,
+}
+
+type Res<T> = Result<T, Fail>;
+
+/// What the surroundings expect of an expression.
+#[derive(Clone, Copy, PartialEq)]
+enum Hint {
+    None,
+    Type(Ty),
+    Iterator,
+    /// It is the function's result.
+    Return,
+}
+
+/// What one attempt at lowering finds out too late, and tells the next.
+#[derive(Clone, Default, PartialEq)]
+struct Hindsight {
+    /// `&mut` parameters outside `wrt` that are given differentiated values.
+    outputs: HashSet<usize>,
+    /// Iterator variables that host code uses.
+    host_iterators: HashSet<Key>,
+}
+
+struct Lowerer {
+    vars: Vars,
+    host: Host,
+    /// The path of the runtime.
+    rt: TokenStream,
+    /// The statements of the innermost open block.
+    block: Block,
+    scope: Scope,
+    targets: Vec<Target>,
+    /// Tells the function's own jumps from those of each closure that is being inlined.
+    context: usize,
+    contexts: usize,
+    activity: Activity,
+    outcome: Outcome,
+    params: Vec<Var>,
+    /// Opaque types by their spelling, and const generic parameters by name.
+    named_types: HashMap<String, Ty>,
+    constants: HashMap<String, Ty>,
+    /// The results of calls, whose types are whatever their first use needs.
+    call_results: HashSet<Var>,
+    facts: block::Facts,
+    hindsight: Hindsight,
+    /// The expression that is being lowered.
+    span: Span,
+    errors: Vec<syn::Error>,
+}
+
+/// Lowers a function, or gives all the reasons that it cannot be.
+pub fn function(item: &syn::ItemFn, signature: &Signature, options: &Options) -> Result<Lowered, Vec<syn::Error>> {
+    let mut hindsight = Hindsight::default();
+    loop {
+        let mut lowerer = Lowerer::new(item, options, hindsight.clone());
+        let generic_floats = lowerer.generics(signature);
+        let params = lowerer.body(item, signature);
+        if lowerer.hindsight != hindsight {
+            hindsight = lowerer.hindsight;
+        } else if lowerer.errors.is_empty() {
+            let function = Function { vars: lowerer.vars, params, result: lowerer.outcome.result, body: lowerer.block };
+            let is_float = |(name, ty): (syn::Ident, Ty)| function.vars.types.is_float(ty).then_some(name);
+            let generic_floats = generic_floats.into_iter().filter_map(is_float).collect();
+            return Ok(Lowered { function, host: lowerer.host, generic_floats });
+        } else {
+            return Err(lowerer.errors);
+        }
+    }
+}
+
+impl Lowerer {
+    fn new(item: &syn::ItemFn, options: &Options, hindsight: Hindsight) -> Lowerer {
+        let mut vars = Vars::default();
+        Lowerer {
+            outcome: Outcome::new(&mut vars),
+            vars,
+            host: Host::default(),
+            rt: options.runtime(),
+            block: Block::new(),
+            scope: Scope::default(),
+            targets: Vec::new(),
+            context: 0,
+            contexts: 0,
+            activity: Activity::default(),
+            params: Vec::new(),
+            named_types: HashMap::new(),
+            constants: HashMap::new(),
+            call_results: HashSet::new(),
+            facts: block::Facts::of(item),
+            hindsight,
+            span: item.sig.ident.span(),
+            errors: Vec::new(),
+        }
+    }
+
+    fn body(&mut self, item: &syn::ItemFn, signature: &Signature) -> Vec<Param> {
+        let mut params = Vec::new();
+        for (position, parameter) in signature.parameters.iter().enumerate() {
+            let ty = self.written(&parameter.ty);
+            let var = self.vars.add(ty);
+            self.vars[var].name = Some(parameter.name.unraw().to_string());
+            let active = parameter.is_active || self.hindsight.outputs.contains(&position);
+            if active {
+                self.activity.mark(var);
+            }
+            self.params.push(var);
+            params.push(Param { var, active });
+        }
+        let lowered = self.returning(signature, |this| {
+            for (parameter, param) in signature.parameters.iter().zip(&params) {
+                let val = this.variable(param.var);
+                this.bind(&parameter.pattern, val, pattern::Refutable::No)?;
+            }
+            this.statements(&item.block, Hint::Return)
+        });
+        self.recover(lowered).ok();
+        self.check_items();
+        params
+    }
+
+    /// The value of an immutable variable. A reference is a name for its target.
+    fn variable(&self, var: Var) -> Val {
+        match self.kind(self.vars[var].ty) {
+            Kind::Ref(_, mutability) => Val::Ref(Place::from(var).then(paladium_ir::Step::Deref), mutability),
+            _ => Val::Place(var.into()),
+        }
+    }
+
+    fn emit(&mut self, stmt: Stmt) {
+        self.block.push(stmt);
+    }
+
+    /// Defines a new immutable variable.
+    fn define(&mut self, ty: Ty, expr: Expr) -> Var {
+        let var = self.vars.add(ty);
+        self.initialise(var, expr);
+        var
+    }
+
+    fn initialise(&mut self, var: Var, expr: Expr) {
+        if !matches!(expr, Expr::Foreign(_) | Expr::Detach(_)) && self.reads_active(&expr) {
+            self.activity.mark(var);
+        }
+        self.emit(Stmt::Let(var, expr));
+    }
+
+    /// Defines a mutable variable of the compiler's own.
+    fn cell(&mut self, name: &str, initial: Atom) -> Place {
+        let var = self.vars.add_mutable(name, self.vars.atom_ty(initial));
+        self.initialise(var, Expr::Atom(initial));
+        var.into()
+    }
+
+    /// The statements that `lower` emits, as a block of their own, and its result unless it diverges.
+    fn nested<T>(&mut self, lower: impl FnOnce(&mut Self) -> Res<T>) -> Res<(Block, Option<T>)> {
+        let outer = std::mem::take(&mut self.block);
+        let mark = self.scope.mark();
+        let result = lower(self);
+        self.scope.rewind(mark);
+        let block = std::mem::replace(&mut self.block, outer);
+        match result {
+            Ok(value) => Ok((block, Some(value))),
+            Err(Fail::Diverged) => Ok((block, None)),
+            Err(fail) => Err(fail),
+        }
+    }
+
+    /// Records a refusal and carries on, so that all of a function's errors are reported together.
+    fn recover(&mut self, result: Res<Val>) -> Res<Val> {
+        match result {
+            Err(Fail::Refused(error)) => self.errors.push(error),
+            Err(Fail::Poisoned) => {}
+            result => return result,
+        }
+        Ok(Val::Poison)
+    }
+
+    /// Refuses the expression that is being lowered.
+    fn refuse<T>(&self, message: impl std::fmt::Display) -> Res<T> {
+        Err(Fail::Refused(syn::Error::new(self.span, message)))
+    }
+
+    fn is_mutable_reference(&self, ty: Ty) -> bool {
+        self.vars.types.any(ty, &|kind| matches!(kind, Kind::Ref(_, Mutability::Mutable)))
+    }
+}
+
+fn refuse_at<T>(tokens: impl quote::ToTokens, message: impl std::fmt::Display) -> Res<T> {
+    Err(Fail::Refused(syn::Error::new_spanned(tokens, message)))
+}
