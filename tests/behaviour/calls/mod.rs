@@ -1,0 +1,5 @@
+//! Calls between differentiable functions, and to the libraries that Paladium knows.
+
+mod arguments;
+mod libraries;
+mod paths;

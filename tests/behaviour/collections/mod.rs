@@ -1,0 +1,6 @@
+//! Arrays, slices, `Vec` and tuples.
+
+mod arrays;
+mod references;
+mod slices;
+mod vectors;

@@ -1,0 +1,4 @@
+//! Branches, loops and the ways out of them.
+
+mod branches;
+mod loops;

@@ -1,0 +1,5 @@
+//! Iterator chains with closures.
+
+mod adapters;
+mod consumers;
+mod state;

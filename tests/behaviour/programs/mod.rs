@@ -1,0 +1,7 @@
+//! Whole programs from unlike fields, written with no thought of differentiation.
+
+mod finance;
+mod geometry;
+mod learning;
+mod linear_algebra;
+mod physics;
