@@ -175,3 +175,34 @@ fn any_number_type_will_do() {
     let narrow: f32 = expr! { let x: f32 = 0.1; x * x }.backward().x;
     assert_eq!(narrow, 0.2);
 }
+
+#[paladium::differentiable]
+fn huber(error: f64, delta: f64) -> f64 {
+    if error.abs() < delta {
+        0.5 * error * error
+    } else {
+        delta * (error.abs() - 0.5 * delta)
+    }
+}
+
+#[paladium::differentiable]
+fn round(x: f64) -> f64 {
+    x * x
+}
+
+#[test]
+fn a_differentiable_function_is_one_node() {
+    let e = expr! { let x = 3.0; let d = 1.0; 2 * huber(x * x, d) + huber(x, 4) };
+    check!(e, 21.5, x = 15.0, d = 16.0);
+    assert_eq!(e.to_string(), "2 * huber(x * x, d) + huber(x, 4)");
+}
+
+#[test]
+fn a_path_tells_your_function_from_a_built_in() {
+    check!(
+        expr! { let x = 1.25; self::round(self::round(x)) + x.round() },
+        3.44140625,
+        x = 7.8125
+    );
+    check!(expr! { let x = 0.0; softplus(x) }, LN_2, x = 0.5);
+}
