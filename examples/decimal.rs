@@ -41,10 +41,7 @@ impl NumberLike for Decimal {
 
     /// Halley's method on `exp`, which triples the digits of a float's guess at each step.
     fn log(&self) -> Self {
-        let guess = self
-            .0
-            .to_f64()
-            .and_then(|x| BigDecimal::try_from(x.ln()).ok());
+        let guess = self.0.to_f64().and_then(|x| BigDecimal::try_from(x.ln()).ok());
         let mut log = guess.expect("the logarithm of a positive number");
         for _ in 0..2 {
             let exp = log.exp();
@@ -80,11 +77,7 @@ fn main() -> Result<(), bigdecimal::ParseBigDecimalError> {
     let Traced { value, grads } = balance.trace();
     println!("balance = {balance}\n        = {value}");
     for (name, derivative) in &balance.symbolic_backward() {
-        println!(
-            "d/d{name} = {}\n        = {}",
-            derivative.simplify(),
-            grads[name]
-        );
+        println!("d/d{name} = {}\n        = {}", derivative.simplify(), grads[name]);
     }
     Ok(())
 }

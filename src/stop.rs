@@ -38,7 +38,16 @@ impl stop_gradient {
 
     #[inline(always)]
     #[allow(clippy::too_many_arguments, reason = "the contract fixes the arguments")]
-    pub fn fused<T>(_: impl FnOnce(T) -> T, _: Witness<()>, _: impl Mode, _: &mut Tape, _: bool, x: T, _: impl Sized, _: impl Sized) -> T {
+    pub fn fused<T>(
+        _: impl FnOnce(T) -> T,
+        _: Witness<()>,
+        _: impl Mode,
+        _: &mut Tape,
+        _: bool,
+        x: T,
+        _: impl Sized,
+        _: impl Sized,
+    ) -> T {
         x
     }
 

@@ -7,11 +7,7 @@ const TOLERANCE: f64 = 1e-9;
 
 /// Compares with the plain function's value, to the last bit if `identical`.
 pub fn value(who: &str, value: f64, expected: f64, identical: bool) -> Result<()> {
-    let allowed = if identical {
-        0.0
-    } else {
-        TOLERANCE * expected.abs()
-    };
+    let allowed = if identical { 0.0 } else { TOLERANCE * expected.abs() };
     if (value - expected).abs() <= allowed {
         Ok(())
     } else {
@@ -22,12 +18,8 @@ pub fn value(who: &str, value: f64, expected: f64, identical: bool) -> Result<()
 /// Compares with the hand-written gradient, entry by entry.
 pub fn gradient(who: &str, gradient: &[f64], expected: &[f64]) -> Result<()> {
     // A small entry may be what is left of large terms, and carry their rounding.
-    let floor = 1e-3
-        * expected
-            .iter()
-            .fold(0.0, |largest, entry| entry.abs().max(largest));
-    let agrees =
-        |i: usize| (gradient[i] - expected[i]).abs() <= TOLERANCE * expected[i].abs().max(floor);
+    let floor = 1e-3 * expected.iter().fold(0.0, |largest, entry| entry.abs().max(largest));
+    let agrees = |i: usize| (gradient[i] - expected[i]).abs() <= TOLERANCE * expected[i].abs().max(floor);
     let mut off = (0..expected.len()).filter(|&i| !agrees(i));
     let Some(first) = off.next() else {
         return Ok(());

@@ -28,23 +28,14 @@ impl<F: Fn(&Inputs, &mut [f64]) -> f64> Contender for Local<'_, F> {
         let mut value = f64::NAN;
         let start = Instant::now();
         for _ in 0..calls {
-            value = black_box((self.call)(
-                black_box(self.inputs),
-                black_box(&mut *gradient),
-            ));
+            value = black_box((self.call)(black_box(self.inputs), black_box(&mut *gradient)));
         }
-        Ok(Run {
-            seconds: start.elapsed().as_secs_f64(),
-            value,
-        })
+        Ok(Run { seconds: start.elapsed().as_secs_f64(), value })
     }
 }
 
 /// A contender that calls `call` on `inputs`.
-pub fn local<'a>(
-    inputs: &'a Inputs,
-    call: impl Fn(&Inputs, &mut [f64]) -> f64 + 'a,
-) -> Box<dyn Contender + 'a> {
+pub fn local<'a>(inputs: &'a Inputs, call: impl Fn(&Inputs, &mut [f64]) -> f64 + 'a) -> Box<dyn Contender + 'a> {
     Box::new(Local { inputs, call })
 }
 

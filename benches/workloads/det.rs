@@ -48,11 +48,7 @@ impl Workload for Det {
     /// One more row is about ten times the work.
     fn inputs(scale: f64, random: &mut Random) -> Inputs {
         let n = (8.0 + scale.log10()).round().max(2.0) as usize;
-        Inputs {
-            sizes: vec![n],
-            active: random.uniform(n * n, -1.0, 1.0),
-            data: vec![],
-        }
+        Inputs { sizes: vec![n], active: random.uniform(n * n, -1.0, 1.0), data: vec![] }
     }
 
     fn function(inputs: &Inputs) -> f64 {
@@ -68,15 +64,7 @@ impl Workload for Det {
     fn by_hand(inputs: &Inputs, gradient: &mut [f64]) -> f64 {
         let n = inputs.sizes[0];
         gradient.fill(0.0);
-        minor_by_hand(
-            &inputs.active,
-            n,
-            n,
-            &mut all_live(n),
-            &mut all_live(n),
-            1.0,
-            gradient,
-        )
+        minor_by_hand(&inputs.active, n, n, &mut all_live(n), &mut all_live(n), 1.0, gradient)
     }
 }
 

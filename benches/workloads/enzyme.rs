@@ -49,21 +49,14 @@ pub struct Toolchain {
 impl Toolchain {
     /// Looks where the install script puts it.
     pub fn find() -> Result<Self> {
-        let setting = |name| {
-            env::var_os(name)
-                .filter(|value| !value.is_empty())
-                .map(PathBuf::from)
-        };
+        let setting = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
         let cache = setting("XDG_CACHE_HOME").or_else(|| Some(setting("HOME")?.join(".cache")));
         let prefix = setting("PALADIUM_ENZYME_ENV")
             .or_else(|| Some(cache?.join("paladium/enzyme")))
             .ok_or("neither PALADIUM_ENZYME_ENV nor HOME is set")?;
         let toolchain = Self { prefix };
         let mut wheel = toolchain.command(toolchain.python())?;
-        wheel.args([
-            "-c",
-            "import importlib.metadata as m; m.version('enzyme-ad')",
-        ]);
+        wheel.args(["-c", "import importlib.metadata as m; m.version('enzyme-ad')"]);
         if !succeeds(&mut wheel) {
             return Err(format!("it is not installed in {}", toolchain.prefix.display()).into());
         }
@@ -132,9 +125,7 @@ impl Toolchain {
     /// A command that finds the environment's own clang first.
     fn command(&self, program: PathBuf) -> Result<Command> {
         let path = env::var_os("PATH").unwrap_or_default();
-        let path = [self.prefix.join("bin")]
-            .into_iter()
-            .chain(env::split_paths(&path));
+        let path = [self.prefix.join("bin")].into_iter().chain(env::split_paths(&path));
         let mut command = Command::new(program);
         command.env("PATH", env::join_paths(path)?);
         Ok(command)
@@ -168,12 +159,7 @@ impl Program {
 
     fn receive(&mut self, numbers: &mut [f64]) -> Result<()> {
         let mut words = vec![[0; 8]; numbers.len()];
-        let received = self
-            .0
-            .stdout
-            .as_mut()
-            .expect("piped")
-            .read_exact(words.as_flattened_mut());
+        let received = self.0.stdout.as_mut().expect("piped").read_exact(words.as_flattened_mut());
         for (number, word) in numbers.iter_mut().zip(words) {
             *number = f64::from_ne_bytes(word);
         }

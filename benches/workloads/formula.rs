@@ -15,32 +15,22 @@ impl Workload for Formula {
     const NAME: &str = "formula";
 
     fn inputs(_scale: f64, random: &mut Random) -> Inputs {
-        Inputs {
-            sizes: vec![],
-            active: random.uniform(3, 0.5, 1.5),
-            data: vec![],
-        }
+        Inputs { sizes: vec![], active: random.uniform(3, 0.5, 1.5), data: vec![] }
     }
 
     fn function(inputs: &Inputs) -> f64 {
-        let &[x, y, z] = &inputs.active[..] else {
-            unreachable!()
-        };
+        let &[x, y, z] = &inputs.active[..] else { unreachable!() };
         formula(x, y, z)
     }
 
     fn paladium(inputs: &Inputs, gradient: &mut [f64]) -> f64 {
-        let (&[x, y, z], [dx, dy, dz]) = (&inputs.active[..], gradient) else {
-            unreachable!()
-        };
+        let (&[x, y, z], [dx, dy, dz]) = (&inputs.active[..], gradient) else { unreachable!() };
         formula::value_and_grad_into(x, y, z, (dx, dy, dz))
     }
 
     #[inline(always)]
     fn by_hand(inputs: &Inputs, gradient: &mut [f64]) -> f64 {
-        let (&[x, y, z], [dx, dy, dz]) = (&inputs.active[..], gradient) else {
-            unreachable!()
-        };
+        let (&[x, y, z], [dx, dy, dz]) = (&inputs.active[..], gradient) else { unreachable!() };
         let (sin, cos) = (x * y).sin_cos();
         let square = 1.0 + y * y;
         let ratio = (z / 2.0).exp() / square.sqrt();

@@ -145,12 +145,7 @@ fn apply_backward(
     dmean: &mut [f64],
 ) {
     let d = y.len();
-    let (diagonal, v, ddiagonal, dmean) = (
-        &diagonal[..d],
-        &v[..d],
-        &mut ddiagonal[..d],
-        &mut dmean[..d],
-    );
+    let (diagonal, v, ddiagonal, dmean) = (&diagonal[..d], &v[..d], &mut ddiagonal[..d], &mut dmean[..d]);
     for i in 0..d {
         ddiagonal[i] -= share * y[i] * v[i];
         dmean[i] += share * y[i] * diagonal[i];
@@ -178,9 +173,5 @@ fn parameters(inputs: &Inputs) -> [&[f64]; 4] {
 
 /// The parts of `gradient` that belong to each of the [`parameters`].
 fn tangents<'a>(inputs: &Inputs, mut gradient: &'a mut [f64]) -> [&'a mut [f64]; 4] {
-    parameters(inputs).map(|part| {
-        gradient
-            .split_off_mut(..part.len())
-            .expect("one entry for each input")
-    })
+    parameters(inputs).map(|part| gradient.split_off_mut(..part.len()).expect("one entry for each input"))
 }

@@ -26,11 +26,7 @@ impl Workload for Llsq {
     const NAME: &str = "llsq";
 
     fn inputs(scale: f64, random: &mut Random) -> Inputs {
-        Inputs {
-            sizes: vec![scaled(1024, scale)],
-            active: random.uniform(128, -1.0, 1.0),
-            data: vec![],
-        }
+        Inputs { sizes: vec![scaled(1024, scale)], active: random.uniform(128, -1.0, 1.0), data: vec![] }
     }
 
     fn function(inputs: &Inputs) -> f64 {

@@ -23,11 +23,7 @@ impl Workload for Lse {
     const NAME: &str = "lse";
 
     fn inputs(scale: f64, random: &mut Random) -> Inputs {
-        Inputs {
-            sizes: vec![],
-            active: random.uniform(scaled(80_000, scale), -3.0, 3.0),
-            data: vec![],
-        }
+        Inputs { sizes: vec![], active: random.uniform(scaled(80_000, scale), -3.0, 3.0), data: vec![] }
     }
 
     fn function(inputs: &Inputs) -> f64 {

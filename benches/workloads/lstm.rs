@@ -51,11 +51,7 @@ fn lstm(weights: &[f64], biases: &[f64], sequence: &[f64], layers: usize, n: usi
         }
         let normaliser = logsumexp(&logits);
         let next = &sequence[(t + 1) * n..(t + 2) * n];
-        total += next
-            .iter()
-            .zip(&logits)
-            .map(|(y, z)| y * (normaliser - z))
-            .sum::<f64>();
+        total += next.iter().zip(&logits).map(|(y, z)| y * (normaliser - z)).sum::<f64>();
     }
     total / (steps * n) as f64
 }
@@ -68,26 +64,13 @@ impl Workload for Lstm {
     fn inputs(scale: f64, random: &mut Random) -> Inputs {
         let (layers, n, steps) = (4, 14, scaled(1024, scale));
         let active = random.uniform(2 * (4 * layers + 1) * n, -1.0, 1.0);
-        let bits = random
-            .uniform((steps + 1) * n, 0.0, 1.0)
-            .into_iter()
-            .map(f64::round);
-        Inputs {
-            sizes: vec![layers, n],
-            active,
-            data: bits.collect(),
-        }
+        let bits = random.uniform((steps + 1) * n, 0.0, 1.0).into_iter().map(f64::round);
+        Inputs { sizes: vec![layers, n], active, data: bits.collect() }
     }
 
     fn function(inputs: &Inputs) -> f64 {
         let (weights, biases) = inputs.active.split_at(inputs.active.len() / 2);
-        lstm(
-            weights,
-            biases,
-            &inputs.data,
-            inputs.sizes[0],
-            inputs.sizes[1],
-        )
+        lstm(weights, biases, &inputs.data, inputs.sizes[0], inputs.sizes[1])
     }
 
     fn paladium(inputs: &Inputs, gradient: &mut [f64]) -> f64 {
@@ -118,11 +101,7 @@ impl Workload for Lstm {
             for l in 0..layers {
                 let (w, b) = (gates(weights, l, n), gates(biases, l, n));
                 for (i, signal) in signal.iter_mut().enumerate() {
-                    let unit = history[history.len() - units].next(
-                        *signal,
-                        w.map(|w| w[i]),
-                        b.map(|b| b[i]),
-                    );
+                    let unit = history[history.len() - units].next(*signal, w.map(|w| w[i]), b.map(|b| b[i]));
                     *signal = unit.hidden();
                     history.push(unit);
                 }
@@ -148,19 +127,11 @@ impl Workload for Lstm {
             let dsignal = &mut dtops[t * n..][..n];
             for l in (0..layers).rev() {
                 let w = gates(weights, l, n);
-                let (dw, db) = (
-                    &mut dweights[4 * n * l..][..4 * n],
-                    &mut dbiases[4 * n * l..][..4 * n],
-                );
+                let (dw, db) = (&mut dweights[4 * n * l..][..4 * n], &mut dbiases[4 * n * l..][..4 * n]);
                 for (i, dsignal) in dsignal.iter_mut().enumerate() {
                     let u = l * n + i;
-                    let input = if l == 0 {
-                        sequence[t * n + i]
-                    } else {
-                        now[u - n].hidden()
-                    };
-                    let dgates =
-                        now[u].backward(before[u].cell, dhidden[u] + *dsignal, &mut dcell[u]);
+                    let input = if l == 0 { sequence[t * n + i] } else { now[u - n].hidden() };
+                    let dgates = now[u].backward(before[u].cell, dhidden[u] + *dsignal, &mut dcell[u]);
                     let sources = [input, before[u].hidden()];
                     for (gate, dgate) in dgates.into_iter().enumerate() {
                         dw[gate * n + i] += dgate * sources[gate % 2];
@@ -206,27 +177,13 @@ impl Unit {
         let emit = sigmoid(input * w[2] + b[2]);
         let candidate = (self.hidden() * w[3] + b[3]).tanh();
         let cell = self.cell * forget + admit * candidate;
-        Self {
-            forget,
-            admit,
-            emit,
-            candidate,
-            cell,
-            squashed: cell.tanh(),
-        }
+        Self { forget, admit, emit, candidate, cell, squashed: cell.tanh() }
     }
 
     /// Returns the adjoints of the gates' arguments, and takes `dcell` back one step.
     #[inline(always)]
     fn backward(&self, cell_before: f64, dhidden: f64, dcell: &mut f64) -> [f64; 4] {
-        let Self {
-            forget,
-            admit,
-            emit,
-            candidate,
-            squashed,
-            ..
-        } = *self;
+        let Self { forget, admit, emit, candidate, squashed, .. } = *self;
         let through = *dcell + dhidden * emit * (1.0 - squashed * squashed);
         *dcell = through * forget;
         [

@@ -55,10 +55,7 @@ struct Options {
 }
 
 fn options(mut arguments: impl Iterator<Item = String>) -> Result<Options> {
-    let mut options = Options {
-        workloads: Vec::new(),
-        scale: 1.0,
-    };
+    let mut options = Options { workloads: Vec::new(), scale: 1.0 };
     while let Some(argument) = arguments.next() {
         if argument == "--scale" {
             let scale = arguments.next().and_then(|scale| scale.parse().ok());
@@ -79,11 +76,7 @@ fn options(mut arguments: impl Iterator<Item = String>) -> Result<Options> {
 }
 
 fn run() -> Result<()> {
-    let Options { workloads, scale } = options(
-        std::env::args()
-            .skip(1)
-            .filter(|argument| argument != "--bench"),
-    )?;
+    let Options { workloads, scale } = options(std::env::args().skip(1).filter(|argument| argument != "--bench"))?;
     let enzyme = Toolchain::find();
     if let Ok(enzyme) = &enzyme {
         for (name, _) in &workloads {
@@ -96,8 +89,7 @@ fn run() -> Result<()> {
     report::heading(&machine::cpu_name(), core, scale);
     let mut rows = Vec::new();
     for (name, measure) in workloads {
-        let row =
-            measure(scale, enzyme.as_ref().ok()).map_err(|error| format!("{name}: {error}"))?;
+        let row = measure(scale, enzyme.as_ref().ok()).map_err(|error| format!("{name}: {error}"))?;
         report::row(&row);
         rows.push(row);
     }

@@ -52,11 +52,7 @@ impl Workload for Ode {
     const NAME: &str = "ode";
 
     fn inputs(scale: f64, random: &mut Random) -> Inputs {
-        Inputs {
-            sizes: vec![10],
-            active: random.uniform(scaled(10_000, scale), 0.5, 1.5),
-            data: vec![],
-        }
+        Inputs { sizes: vec![10], active: random.uniform(scaled(10_000, scale), 0.5, 1.5), data: vec![] }
     }
 
     fn function(inputs: &Inputs) -> f64 {
@@ -116,12 +112,7 @@ impl Workload for Ode {
 
 /// The four states at which one step evaluates the rates.
 #[inline(always)]
-fn stages<'a>(
-    x: &[f64],
-    h: f64,
-    state: &'a [f64],
-    trials: &'a mut [Vec<f64>; 3],
-) -> [&'a [f64]; 4] {
+fn stages<'a>(x: &[f64], h: f64, state: &'a [f64], trials: &'a mut [Vec<f64>; 3]) -> [&'a [f64]; 4] {
     let n = x.len();
     let [s2, s3, s4] = trials;
     stage(x, &state[1..], h / 2.0, state, &mut s2[1..]);

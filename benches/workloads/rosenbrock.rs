@@ -6,9 +6,7 @@ use crate::workload::{Inputs, Random, Workload, scaled};
 
 #[differentiable]
 fn rosenbrock(x: &[f64]) -> f64 {
-    x.windows(2)
-        .map(|w| 100.0 * (w[1] - w[0] * w[0]).powi(2) + (w[0] - 1.0).powi(2))
-        .sum()
+    x.windows(2).map(|w| 100.0 * (w[1] - w[0] * w[0]).powi(2) + (w[0] - 1.0).powi(2)).sum()
 }
 
 pub struct Rosenbrock;
@@ -17,11 +15,7 @@ impl Workload for Rosenbrock {
     const NAME: &str = "rosenbrock";
 
     fn inputs(scale: f64, random: &mut Random) -> Inputs {
-        Inputs {
-            sizes: vec![],
-            active: random.uniform(scaled(1000, scale), -1.0, 1.0),
-            data: vec![],
-        }
+        Inputs { sizes: vec![], active: random.uniform(scaled(1000, scale), -1.0, 1.0), data: vec![] }
     }
 
     fn function(inputs: &Inputs) -> f64 {
@@ -69,8 +63,5 @@ impl Workload for Rosenbrock {
 #[inline(always)]
 fn term_and_slope(x: f64, next: f64) -> (f64, f64) {
     let (valley, offset) = (next - x * x, x - 1.0);
-    (
-        100.0 * (valley * valley) + offset * offset,
-        2.0 * offset - 400.0 * x * valley,
-    )
+    (100.0 * (valley * valley) + offset * offset, 2.0 * offset - 400.0 * x * valley)
 }

@@ -44,26 +44,14 @@ impl Entrant<'_> {
 pub fn measure<W: Workload>(scale: f64, enzyme: Option<&Toolchain>) -> Result<Row> {
     let inputs = W::inputs(scale, &mut Random::seeded());
     let mut entrants = Vec::new();
-    let mut enter = |role, contender| {
-        entrants.push(Entrant {
-            role,
-            contender,
-            best: f64::INFINITY,
-        })
-    };
-    enter(
-        Role::Function,
-        contender::local(&inputs, |inputs, _| W::function(inputs)),
-    );
+    let mut enter = |role, contender| entrants.push(Entrant { role, contender, best: f64::INFINITY });
+    enter(Role::Function, contender::local(&inputs, |inputs, _| W::function(inputs)));
     for build in contender::by_hand::<W>(&inputs) {
         enter(Role::ByHand, build);
     }
     if let Some(enzyme) = enzyme {
         for mode in Mode::ALL {
-            enter(
-                Role::Enzyme(mode),
-                Box::new(enzyme.start(W::NAME, mode, &inputs)?),
-            );
+            enter(Role::Enzyme(mode), Box::new(enzyme.start(W::NAME, mode, &inputs)?));
         }
     }
     enter(Role::Paladium, contender::local(&inputs, W::paladium));
@@ -93,9 +81,7 @@ pub fn measure<W: Workload>(scale: f64, enzyme: Option<&Toolchain>) -> Result<Ro
 
     let best = |role| {
         let builds = entrants.iter().filter(|entrant| entrant.role == role);
-        builds
-            .map(|entrant| entrant.best)
-            .fold(f64::INFINITY, f64::min)
+        builds.map(|entrant| entrant.best).fold(f64::INFINITY, f64::min)
     };
     Ok(Row {
         name: W::NAME,

@@ -49,10 +49,7 @@ impl Random {
     /// `count` numbers, uniform between `low` and `high`.
     pub fn uniform(&mut self, count: usize, low: f64, high: f64) -> Vec<f64> {
         let mut next = || {
-            self.0 = self
-                .0
-                .wrapping_mul(6_364_136_223_846_793_005)
-                .wrapping_add(1);
+            self.0 = self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
             (self.0 >> 11) as f64 / (1u64 << 53) as f64
         };
         (0..count).map(|_| low + (high - low) * next()).collect()

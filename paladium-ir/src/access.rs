@@ -2,10 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::{
-    Arg, Atom, Call, Expr, For, Foreign, Input, Mutability, Place, Step, Stmt, Sweep, TapeOp, Var,
-    Vars,
-};
+use crate::{Arg, Atom, Call, Expr, For, Foreign, Input, Mutability, Place, Step, Stmt, Sweep, TapeOp, Var, Vars};
 
 /// How a statement uses a place.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -238,18 +235,11 @@ impl Stmt {
     pub fn written(&self, vars: &Vars) -> HashSet<Var> {
         let mut found = HashSet::new();
         self.walk(&mut |stmt| {
-            let copies =
-                matches!(stmt, Stmt::Let(var, Expr::Read(_)) if vars.types.is_copy(vars[*var].ty));
+            let copies = matches!(stmt, Stmt::Let(var, Expr::Read(_)) if vars.types.is_copy(vars[*var].ty));
             stmt.uses(&mut |used| match used {
-                Use::Atom(&Atom::Var(var)) if !vars.types.is_copy(vars[var].ty) => {
-                    found.extend([var])
-                }
-                Use::Place(place, Access::Consume) if !copies && vars.may_move(place) => {
-                    found.extend([place.root])
-                }
-                Use::Place(place, Access::Store | Access::Accumulate | Access::Modify) => {
-                    found.extend([place.root])
-                }
+                Use::Atom(&Atom::Var(var)) if !vars.types.is_copy(vars[var].ty) => found.extend([var]),
+                Use::Place(place, Access::Consume) if !copies && vars.may_move(place) => found.extend([place.root]),
+                Use::Place(place, Access::Store | Access::Accumulate | Access::Modify) => found.extend([place.root]),
                 _ => {}
             });
         });
@@ -261,9 +251,7 @@ impl Vars {
     /// Whether taking `place` by value may move it, or lend it mutably.
     pub fn may_move(&self, place: &Place) -> bool {
         let is_item = place.path.iter().any(|step| matches!(step, Step::Index(_)));
-        !is_item
-            && !self.types.is_copy(self[place.root].ty)
-            && !self.types.is_copy(self.place_ty(place))
+        !is_item && !self.types.is_copy(self[place.root].ty) && !self.types.is_copy(self.place_ty(place))
     }
 
     /// A copy of `block` that defines variables of its own. `renamed` maps the old to the new.
@@ -285,17 +273,13 @@ impl Vars {
             let twin = self.twin(*var);
             renamed.insert(std::mem::replace(var, twin), twin);
         }
-        stmt.blocks_mut()
-            .flatten()
-            .for_each(|inner| self.rename(inner, renamed));
+        stmt.blocks_mut().flatten().for_each(|inner| self.rename(inner, renamed));
     }
 }
 
 /// How often each variable is mentioned in `block`.
 pub fn use_counts(block: &[Stmt]) -> HashMap<Var, usize> {
     let mut counts = HashMap::new();
-    block
-        .iter()
-        .for_each(|stmt| stmt.mentions(&mut |var| *counts.entry(var).or_default() += 1));
+    block.iter().for_each(|stmt| stmt.mentions(&mut |var| *counts.entry(var).or_default() += 1));
     counts
 }

@@ -19,27 +19,11 @@ impl Activity {
     /// Analyses `function`, without regard to the order of its statements.
     pub fn of(function: &Function) -> Activity {
         let vars = &function.vars;
-        let mut flows = Flows {
-            outputs: vec![function.result],
-            ..Flows::default()
-        };
-        function
-            .body
-            .iter()
-            .for_each(|stmt| stmt.walk(&mut |stmt| flows.add(stmt, vars)));
+        let mut flows = Flows { outputs: vec![function.result], ..Flows::default() };
+        function.body.iter().for_each(|stmt| stmt.walk(&mut |stmt| flows.add(stmt, vars)));
 
-        let inputs: Vec<Var> = function
-            .params
-            .iter()
-            .filter(|param| param.active)
-            .map(|param| param.var)
-            .collect();
-        let is_output = |var: &&Var| {
-            matches!(
-                vars.types.kind(vars[**var].ty),
-                Kind::Ref(_, Mutability::Mutable)
-            )
-        };
+        let inputs: Vec<Var> = function.params.iter().filter(|param| param.active).map(|param| param.var).collect();
+        let is_output = |var: &&Var| matches!(vars.types.kind(vars[**var].ty), Kind::Ref(_, Mutability::Mutable));
         flows.outputs.extend(inputs.iter().filter(is_output));
         let varied = reach(inputs, &flows.forward);
         let useful = reach(flows.outputs, &flows.backward);
@@ -55,9 +39,7 @@ impl Activity {
     pub fn acts(&self, stmt: &Stmt) -> bool {
         match stmt {
             Stmt::Let(var, _) => self.has(*var),
-            Stmt::Store(place, _) | Stmt::Accumulate(place, ..) | Stmt::Append(place, ..) => {
-                self.has(place.root)
-            }
+            Stmt::Store(place, _) | Stmt::Accumulate(place, ..) | Stmt::Append(place, ..) => self.has(place.root),
             Stmt::Swap(a, b) => self.has(a.root) || self.has(b.root),
             Stmt::Call(_) => true,
             _ => false,
@@ -85,27 +67,18 @@ impl Flows {
         };
         match stmt {
             Stmt::Let(_, Expr::Foreign(_) | Expr::Detach(_)) => return,
-            Stmt::Let(..)
-            | Stmt::Store(..)
-            | Stmt::Accumulate(..)
-            | Stmt::Append(..)
-            | Stmt::Swap(..) => stmt.uses(&mut note),
+            Stmt::Let(..) | Stmt::Store(..) | Stmt::Accumulate(..) | Stmt::Append(..) | Stmt::Swap(..) => {
+                stmt.uses(&mut note)
+            }
             Stmt::Call(call) => {
-                let active = call
-                    .args
-                    .iter()
-                    .zip(&call.active)
-                    .filter(|(_, active)| **active);
+                let active = call.args.iter().zip(&call.active).filter(|(_, active)| **active);
                 active.for_each(|(arg, _): (&Arg, _)| arg.uses(&mut note));
                 self.outputs.extend(&sources);
             }
             _ => return,
         }
         targets.extend(stmt.defined());
-        for &target in targets
-            .iter()
-            .filter(|&&target| !vars.types.is_discrete(vars[target].ty))
-        {
+        for &target in targets.iter().filter(|&&target| !vars.types.is_discrete(vars[target].ty)) {
             for &source in &sources {
                 self.forward.entry(source).or_default().push(target);
                 self.backward.entry(target).or_default().push(source);

@@ -110,22 +110,14 @@ impl Place {
     /// The sequence and the index, if this is an item.
     pub fn as_item(&self) -> Option<(Place, Atom)> {
         match self.path.split_last()? {
-            (Step::Index(index), path) => Some((
-                Place {
-                    root: self.root,
-                    path: path.to_vec(),
-                },
-                *index,
-            )),
+            (Step::Index(index), path) => Some((Place { root: self.root, path: path.to_vec() }, *index)),
             _ => None,
         }
     }
 
     /// Whether reaching this place can panic.
     pub fn is_checked(&self) -> bool {
-        self.path
-            .iter()
-            .any(|step| matches!(step, Step::Index(_) | Step::Span { .. } | Step::Payload))
+        self.path.iter().any(|step| matches!(step, Step::Index(_) | Step::Span { .. } | Step::Payload))
     }
 
     /// The indices on the way to this place.
@@ -143,10 +135,7 @@ impl Place {
 
 impl From<Var> for Place {
     fn from(root: Var) -> Place {
-        Place {
-            root,
-            path: Vec::new(),
-        }
+        Place { root, path: Vec::new() }
     }
 }
 

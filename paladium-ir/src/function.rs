@@ -60,24 +60,12 @@ pub struct Vars {
 impl Vars {
     /// A new immutable variable with no name.
     pub fn add(&mut self, ty: Ty) -> Var {
-        self.push(VarInfo {
-            name: None,
-            ty,
-            mutable: false,
-            annotation: None,
-            tangent: None,
-        })
+        self.push(VarInfo { name: None, ty, mutable: false, annotation: None, tangent: None })
     }
 
     /// A new mutable variable.
     pub fn add_mutable(&mut self, name: &str, ty: Ty) -> Var {
-        self.push(VarInfo {
-            name: Some(name.into()),
-            ty,
-            mutable: true,
-            annotation: None,
-            tangent: None,
-        })
+        self.push(VarInfo { name: Some(name.into()), ty, mutable: true, annotation: None, tangent: None })
     }
 
     /// A new variable with all its details.
@@ -120,10 +108,7 @@ impl Vars {
 
     /// The type of `place`.
     pub fn place_ty(&self, place: &Place) -> Ty {
-        place
-            .path
-            .iter()
-            .fold(self[place.root].ty, |ty, step| self.types.project(ty, step))
+        place.path.iter().fold(self[place.root].ty, |ty, step| self.types.project(ty, step))
     }
 
     /// Whether `var` is a float.

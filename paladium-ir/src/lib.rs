@@ -19,7 +19,5 @@ pub use access::{Access, Use, use_counts};
 pub use expr::{Atom, Comparison, Effect, Expr, Foreign, Input, IntOp, Place, Shape, Step};
 pub use function::{Function, Param, Snippet, TangentInfo, Var, VarInfo, Vars};
 pub use reverse::{Companions, Conditions, Sweeps, reverse};
-pub use stmt::{
-    Arg, Block, Call, Exit, For, Label, Sign, Stmt, Sweep, TapeOp, breaks_to, contains, diverges,
-};
+pub use stmt::{Arg, Block, Call, Exit, For, Label, Sign, Stmt, Sweep, TapeOp, breaks_to, contains, diverges};
 pub use types::{Kind, Mutability, Name, Storage, Ty, Types, Wrapper};

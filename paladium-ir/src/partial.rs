@@ -26,21 +26,14 @@ pub fn operands_of(term: &Term, arity: usize, found: &mut Vec<usize>) {
         Term::Arg(position) => found.push(*position),
         Term::Result => found.push(arity),
         Term::Const(_) => {}
-        Term::Apply(_, terms) => terms
-            .iter()
-            .for_each(|term| operands_of(term, arity, found)),
+        Term::Apply(_, terms) => terms.iter().for_each(|term| operands_of(term, arity, found)),
         Term::ToFloat(term) | Term::Pred(term) => operands_of(term, arity, found),
     }
 }
 
 impl Arithmetic<'_> {
     /// `factor` times the partial derivative `term`, where a zero beats an infinity.
-    pub fn chain(
-        &mut self,
-        Signed(sign, factor): Signed,
-        term: &Term,
-        operands: &Operands,
-    ) -> Signed {
+    pub fn chain(&mut self, Signed(sign, factor): Signed, term: &Term, operands: &Operands) -> Signed {
         if let Term::Apply(Prim::Neg, inner) = term {
             return self.chain(Signed(sign.times(Sign::Minus), factor), &inner[0], operands);
         }
@@ -77,10 +70,7 @@ impl Arithmetic<'_> {
             }
             Term::ToFloat(term) => match self.term(term, operands) {
                 Atom::Int(value, _) => Atom::float(value as f64, self.ty),
-                atom => self
-                    .vars
-                    .define(self.block, self.ty, Expr::Cast(atom))
-                    .into(),
+                atom => self.vars.define(self.block, self.ty, Expr::Cast(atom)).into(),
             },
             Term::Pred(term) => match self.term(term, operands) {
                 Atom::Int(value, _) => Atom::Int((value - 1).max(i32::MIN.into()), Ty::I32),
@@ -95,8 +85,7 @@ impl Arithmetic<'_> {
     fn apply(&mut self, prim: Prim, args: Vec<Atom>) -> Atom {
         let constant = |position: usize| args[position].as_float();
         // Small enough and large enough to be neither zero nor infinite as an `f32`.
-        let ordinary =
-            |position: usize| constant(position).is_some_and(|value| (value as f32).is_normal());
+        let ordinary = |position: usize| constant(position).is_some_and(|value| (value as f32).is_normal());
         let prim = match prim {
             Prim::Mul | Prim::Chain if constant(0) == Some(1.0) => return args[1],
             Prim::Mul | Prim::Chain | Prim::Div if constant(1) == Some(1.0) => return args[0],
@@ -105,8 +94,6 @@ impl Arithmetic<'_> {
             Prim::Powf if constant(1) == Some(1.0) => return args[0],
             prim => prim,
         };
-        self.vars
-            .define(self.block, self.ty, Expr::prim(prim, args))
-            .into()
+        self.vars.define(self.block, self.ty, Expr::prim(prim, args)).into()
     }
 }

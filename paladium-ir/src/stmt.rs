@@ -60,11 +60,7 @@ pub enum Sign {
 impl Sign {
     /// The sign of a product.
     pub fn times(self, other: Sign) -> Sign {
-        if self == other {
-            Sign::Plus
-        } else {
-            Sign::Minus
-        }
+        if self == other { Sign::Plus } else { Sign::Minus }
     }
 }
 
@@ -172,21 +168,14 @@ pub enum TapeOp {
 impl Stmt {
     /// A loop whose counter runs upwards.
     pub fn counted(counter: Var, count: Atom, body: Block) -> Stmt {
-        Stmt::For(For {
-            counter,
-            count,
-            descending: false,
-            body,
-        })
+        Stmt::For(For { counter, count, descending: false, body })
     }
 
     /// The blocks directly inside this statement.
     pub fn blocks(&self) -> impl Iterator<Item = &Block> {
         let blocks = match self {
             Stmt::If(_, then, otherwise) => [Some(then), Some(otherwise)],
-            Stmt::For(For { body, .. }) | Stmt::Loop(body) | Stmt::Scope(_, body) => {
-                [Some(body), None]
-            }
+            Stmt::For(For { body, .. }) | Stmt::Loop(body) | Stmt::Scope(_, body) => [Some(body), None],
             _ => [None, None],
         };
         blocks.into_iter().flatten()
@@ -196,9 +185,7 @@ impl Stmt {
     pub fn blocks_mut(&mut self) -> impl Iterator<Item = &mut Block> {
         let blocks = match self {
             Stmt::If(_, then, otherwise) => [Some(then), Some(otherwise)],
-            Stmt::For(For { body, .. }) | Stmt::Loop(body) | Stmt::Scope(_, body) => {
-                [Some(body), None]
-            }
+            Stmt::For(For { body, .. }) | Stmt::Loop(body) | Stmt::Scope(_, body) => [Some(body), None],
             _ => [None, None],
         };
         blocks.into_iter().flatten()
@@ -257,10 +244,7 @@ pub fn diverges(block: &[Stmt]) -> bool {
 
 /// Whether anything in `block` jumps to `label`.
 pub fn breaks_to(block: &[Stmt], label: Label) -> bool {
-    contains(
-        block,
-        |stmt| matches!(stmt, Stmt::Break(target, _) if *target == label),
-    )
+    contains(block, |stmt| matches!(stmt, Stmt::Break(target, _) if *target == label))
 }
 
 /// Whether `test` holds of any statement in `block`, at any depth.

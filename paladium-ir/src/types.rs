@@ -119,11 +119,7 @@ impl Types {
     /// A new type with no name.
     pub fn add(&mut self, kind: Kind) -> Ty {
         let ty = Ty(self.0.len() as u32);
-        self.0.push(Node {
-            kind,
-            name: None,
-            parent: ty,
-        });
+        self.0.push(Node { kind, name: None, parent: ty });
         ty
     }
 
@@ -155,12 +151,7 @@ impl Types {
     /// Records that `a` and `b` are one type. A conflict is left for rustc to report.
     pub fn unify(&mut self, a: Ty, b: Ty) {
         let (a, b) = (self.resolve(a), self.resolve(b));
-        if a == b
-            || a == Ty::OPAQUE
-            || b == Ty::OPAQUE
-            || self.contains(a, b)
-            || self.contains(b, a)
-        {
+        if a == b || a == Ty::OPAQUE || b == Ty::OPAQUE || self.contains(a, b) || self.contains(b, a) {
             return;
         }
         let kind = match (self.kind(a).clone(), self.kind(b).clone()) {
@@ -196,18 +187,14 @@ impl Types {
 
     fn parts(&self, ty: Ty) -> &[Ty] {
         match self.kind(ty) {
-            Kind::Seq(part, _) | Kind::Maybe(part, _) | Kind::Ref(part, _) => {
-                std::slice::from_ref(part)
-            }
+            Kind::Seq(part, _) | Kind::Maybe(part, _) | Kind::Ref(part, _) => std::slice::from_ref(part),
             Kind::Tuple(parts) => parts,
             Kind::Opaque | Kind::Float | Kind::Int | Kind::Bool => &[],
         }
     }
 
     fn contains(&self, outer: Ty, inner: Ty) -> bool {
-        self.parts(outer)
-            .iter()
-            .any(|&part| self.resolve(part) == inner || self.contains(part, inner))
+        self.parts(outer).iter().any(|&part| self.resolve(part) == inner || self.contains(part, inner))
     }
 
     /// Whether `test` holds of `ty` or of any type inside it.

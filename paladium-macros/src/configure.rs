@@ -22,7 +22,9 @@ pub fn split(function: &syn::ItemFn) -> syn::Result<Option<(TokenStream, [syn::I
 fn predicate_of(attribute: &TokenTree) -> Option<TokenStream> {
     let TokenTree::Group(attribute) = attribute else { return None };
     match attribute.stream().into_iter().collect::<Vec<_>>().as_slice() {
-        [TokenTree::Ident(name), TokenTree::Group(predicate)] if name == "cfg" && attribute.delimiter() == Delimiter::Bracket => {
+        [TokenTree::Ident(name), TokenTree::Group(predicate)]
+            if name == "cfg" && attribute.delimiter() == Delimiter::Bracket =>
+        {
             Some(predicate.stream()).filter(|predicate| predicate.to_string() != "false")
         }
         _ => None,

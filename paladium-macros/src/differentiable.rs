@@ -12,7 +12,8 @@ pub fn expand(arguments: TokenStream, item: TokenStream) -> TokenStream {
     let function = match syn::parse2::<syn::ItemFn>(item.clone()) {
         Ok(function) => function,
         Err(_) => {
-            let error = syn::Error::new_spanned(&item, "`#[differentiable]` goes on a function with a body").into_compile_error();
+            let error = syn::Error::new_spanned(&item, "`#[differentiable]` goes on a function with a body")
+                .into_compile_error();
             return quote!(#item #error);
         }
     };

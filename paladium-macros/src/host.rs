@@ -70,7 +70,11 @@ impl Holes {
 
     /// `tokens`, with each placeholder replaced.
     pub fn fill(self, tokens: TokenStream, filling: &mut impl FnMut(usize, Span) -> TokenStream) -> TokenStream {
-        map_leaves(tokens, &mut |token| match token.to_string().strip_prefix(self.0).and_then(|number| number.parse().ok()) {
+        map_leaves(tokens, &mut |token| match token
+            .to_string()
+            .strip_prefix(self.0)
+            .and_then(|number| number.parse().ok())
+        {
             Some(number) => filling(number, token.span()),
             None => token.into(),
         })

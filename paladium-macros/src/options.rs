@@ -48,7 +48,11 @@ impl Options {
                 "name" => options.name = Some(meta.value()?.parse()?),
                 "crate" => options.krate = meta.value()?.call(syn::Path::parse_mod_style)?,
                 "__derivatives_only" => options.derivatives_only = true,
-                _ => return Err(meta.error("unknown option; the options are `wrt(..)`, `aux`, `name = ..` and `crate = ..`")),
+                _ => {
+                    return Err(
+                        meta.error("unknown option; the options are `wrt(..)`, `aux`, `name = ..` and `crate = ..`")
+                    );
+                }
             }
             seen.push(option);
             Ok(())

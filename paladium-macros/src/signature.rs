@@ -69,7 +69,10 @@ impl Signature {
             let can_be_active = !written::is_plainly_discrete(&ty) && !is_closure;
             let listed = options.wrt.as_ref().map(|wrt| wrt.iter().find(|listed| listed.unraw() == name.unraw()));
             if let (Some(Some(listed)), false) = (listed, can_be_active) {
-                refuse(listed, &format!("`{name}` holds no floats, so it has no derivative; leave it out of `wrt(..)`"));
+                refuse(
+                    listed,
+                    &format!("`{name}` holds no floats, so it has no derivative; leave it out of `wrt(..)`"),
+                );
             }
             let is_active = can_be_active && listed.is_none_or(|listed| listed.is_some());
             parameters.push(Parameter { pattern: (*input.pat).clone(), name, ty, is_active });
@@ -90,7 +93,10 @@ impl Signature {
         };
         generics.name_output_lifetimes(&mut output, &parameters);
         if words(&output).iter().any(|word| word == "impl") {
-            refuse(&output, "Paladium cannot see the tangent of an `impl Trait`; write the result's type, such as `Vec<f64>`");
+            refuse(
+                &output,
+                "Paladium cannot see the tangent of an `impl Trait`; write the result's type, such as `Vec<f64>`",
+            );
         }
         let (value, wrapper) = match Written::of(&output) {
             Written::Maybe(payload, wrapper) => (payload.clone(), Some(wrapper)),
@@ -110,7 +116,10 @@ impl Signature {
 
     /// Whether even stubs of the derivatives can be declared.
     pub fn is_declarable(signature: &syn::Signature) -> bool {
-        signature.receiver().is_none() && signature.asyncness.is_none() && signature.unsafety.is_none() && !words(&signature.output).contains(&"impl".into())
+        signature.receiver().is_none()
+            && signature.asyncness.is_none()
+            && signature.unsafety.is_none()
+            && !words(&signature.output).contains(&"impl".into())
     }
 
     /// The result's type, with `value` in place of what the wrapper holds.
@@ -127,11 +136,28 @@ impl Signature {
     pub fn is_generic_float(&self, name: &Ident) -> bool {
         const FLOATS: [&str; 4] = ["Float", "FloatCore", "Real", "Scalar"];
         const SAY_NOTHING: [&str; 16] = [
-            "Copy", "Clone", "Debug", "Display", "Default", "Send", "Sync", "Sized", "Into", "AsRef", "PartialEq", "Eq", "PartialOrd", "Ord", "Hash", "Differentiable",
+            "Copy",
+            "Clone",
+            "Debug",
+            "Display",
+            "Default",
+            "Send",
+            "Sync",
+            "Sized",
+            "Into",
+            "AsRef",
+            "PartialEq",
+            "Eq",
+            "PartialOrd",
+            "Ord",
+            "Hash",
+            "Differentiable",
         ];
-        let bounds: Vec<String> = written::trait_names(bounds_of(&self.generics, &parse_quote!(#name)).unwrap_or_default()).collect();
+        let bounds: Vec<String> =
+            written::trait_names(bounds_of(&self.generics, &parse_quote!(#name)).unwrap_or_default()).collect();
         let may_be_subtrait = bounds.iter().any(|bound| !SAY_NOTHING.contains(&bound.as_str()));
-        bounds.iter().any(|bound| FLOATS.contains(&bound.as_str())) || may_be_subtrait && self.is_differentiated_in(name)
+        bounds.iter().any(|bound| FLOATS.contains(&bound.as_str()))
+            || may_be_subtrait && self.is_differentiated_in(name)
     }
 
     /// Whether the generic parameter `name` is part of an active parameter or of the result.
@@ -145,9 +171,10 @@ fn payload_mut(ty: &mut Type) -> Option<&mut Type> {
     match ty {
         Type::Group(syn::TypeGroup { elem, .. }) | Type::Paren(syn::TypeParen { elem, .. }) => payload_mut(elem),
         Type::Path(path) => match &mut path.path.segments.last_mut()?.arguments {
-            syn::PathArguments::AngleBracketed(arguments) => {
-                arguments.args.iter_mut().find_map(|argument| if let syn::GenericArgument::Type(ty) = argument { Some(ty) } else { None })
-            }
+            syn::PathArguments::AngleBracketed(arguments) => arguments
+                .args
+                .iter_mut()
+                .find_map(|argument| if let syn::GenericArgument::Type(ty) = argument { Some(ty) } else { None }),
             _ => None,
         },
         _ => None,
@@ -160,7 +187,9 @@ fn bounds_of<'a>(generics: &'a syn::Generics, ty: &Type) -> Option<Vec<&'a syn::
     let parameter = generics.type_params().find(|parameter| parameter.ident == name)?;
     let predicates = generics.where_clause.iter().flat_map(|clause| &clause.predicates);
     let further = predicates.filter_map(|predicate| match predicate {
-        syn::WherePredicate::Type(predicate) if words(&predicate.bounded_ty) == [name.as_str()] => Some(&predicate.bounds),
+        syn::WherePredicate::Type(predicate) if words(&predicate.bounded_ty) == [name.as_str()] => {
+            Some(&predicate.bounds)
+        }
         _ => None,
     });
     Some(parameter.bounds.iter().chain(further.flatten()).collect())
@@ -182,7 +211,11 @@ impl NameElided {
     /// An elided lifetime in a result is the only one among the parameters.
     fn name_output_lifetimes(&mut self, output: &mut Type, parameters: &[Parameter]) {
         let mentioned: Vec<String> = parameters.iter().flat_map(|parameter| words(&parameter.ty)).collect();
-        let only = self.0.lifetimes().map(|declared| &declared.lifetime).find(|lifetime| mentioned.contains(&lifetime.ident.to_string()));
+        let only = self
+            .0
+            .lifetimes()
+            .map(|declared| &declared.lifetime)
+            .find(|lifetime| mentioned.contains(&lifetime.ident.to_string()));
         self.1 = Some(only.cloned().unwrap_or(parse_quote!('static)));
         self.visit_type_mut(output);
     }

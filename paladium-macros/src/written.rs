@@ -36,7 +36,11 @@ pub fn last_segment(ty: &Type) -> Option<(String, Vec<&Type>)> {
 
 pub fn type_arguments(arguments: &PathArguments) -> Vec<&Type> {
     let PathArguments::AngleBracketed(arguments) = arguments else { return Vec::new() };
-    arguments.args.iter().filter_map(|argument| if let GenericArgument::Type(ty) = argument { Some(ty) } else { None }).collect()
+    arguments
+        .args
+        .iter()
+        .filter_map(|argument| if let GenericArgument::Type(ty) = argument { Some(ty) } else { None })
+        .collect()
 }
 
 pub fn mutability<T>(token: Option<T>) -> Mutability {
@@ -75,20 +79,36 @@ pub fn referent(ty: &Type) -> &Type {
 /// Whether `ty` is made of integers, `bool`s, text and functions alone.
 pub fn is_plainly_discrete(ty: &Type) -> bool {
     const LEAVES: [&str; 4] = ["char", "str", "String", "Ordering"];
-    const CONTAINERS: [&str; 13] =
-        ["Box", "Rc", "Arc", "Cow", "Cell", "RefCell", "VecDeque", "HashMap", "BTreeMap", "HashSet", "BTreeSet", "Range", "RangeInclusive"];
+    const CONTAINERS: [&str; 13] = [
+        "Box",
+        "Rc",
+        "Arc",
+        "Cow",
+        "Cell",
+        "RefCell",
+        "VecDeque",
+        "HashMap",
+        "BTreeMap",
+        "HashSet",
+        "BTreeSet",
+        "Range",
+        "RangeInclusive",
+    ];
     match Written::of(ty) {
         Written::Float(_) | Written::Inferred => false,
         Written::Int(_) | Written::Bool => true,
-        Written::Vec(part) | Written::Slice(part) | Written::Array(part, _) | Written::Maybe(part, _) | Written::Ref(part, _) => {
-            is_plainly_discrete(part)
-        }
+        Written::Vec(part)
+        | Written::Slice(part)
+        | Written::Array(part, _)
+        | Written::Maybe(part, _)
+        | Written::Ref(part, _) => is_plainly_discrete(part),
         Written::Tuple(parts) => parts.into_iter().all(is_plainly_discrete),
         Written::Other(Type::BareFn(_)) => true,
         Written::Other(Type::TraitObject(object)) => is_function(&object.bounds),
         Written::Other(Type::ImplTrait(bounded)) => is_function(&bounded.bounds),
         Written::Other(ty) => last_segment(ty).is_some_and(|(name, arguments)| {
-            LEAVES.contains(&name.as_str()) || CONTAINERS.contains(&name.as_str()) && arguments.into_iter().all(is_plainly_discrete)
+            LEAVES.contains(&name.as_str())
+                || CONTAINERS.contains(&name.as_str()) && arguments.into_iter().all(is_plainly_discrete)
         }),
     }
 }
@@ -97,7 +117,11 @@ pub fn is_plainly_discrete(ty: &Type) -> bool {
 pub fn is_fully_known(ty: &Type, generics: &syn::Generics) -> bool {
     match Written::of(ty) {
         Written::Float(_) | Written::Int(_) | Written::Bool => true,
-        Written::Vec(part) | Written::Slice(part) | Written::Array(part, _) | Written::Maybe(part, Wrapper::Option) | Written::Ref(part, _) => is_fully_known(part, generics),
+        Written::Vec(part)
+        | Written::Slice(part)
+        | Written::Array(part, _)
+        | Written::Maybe(part, Wrapper::Option)
+        | Written::Ref(part, _) => is_fully_known(part, generics),
         Written::Tuple(parts) => parts.into_iter().all(|part| is_fully_known(part, generics)),
         _ => last_segment(ty).is_some_and(|(name, _)| generics.type_params().any(|parameter| parameter.ident == name)),
     }

@@ -35,11 +35,7 @@ pub use mismatch::GradientMismatch;
 /// let mismatch = check_gradient(f, &[3.0, 2.0], &[12.0, 6.0]).unwrap_err();
 /// assert_eq!(mismatch.entry(), Some(1));
 /// ```
-pub fn check_gradient<T: Scalar>(
-    f: impl FnMut(&[T]) -> T,
-    at: &[T],
-    gradient: &[T],
-) -> Result<(), GradientMismatch> {
+pub fn check_gradient<T: Scalar>(f: impl FnMut(&[T]) -> T, at: &[T], gradient: &[T]) -> Result<(), GradientMismatch> {
     let single_precision = T::epsilon().widened() > f64::EPSILON;
     check_gradient_within(f, at, gradient, if single_precision { 2e-3 } else { 1e-6 })
 }
@@ -65,10 +61,7 @@ pub fn check_gradient_within<T: Scalar>(
         "the tolerance must be finite and not negative, but it is {tolerance}"
     );
     if at.len() != gradient.len() {
-        return Err(GradientMismatch::Length {
-            inputs: at.len(),
-            gradient: gradient.len(),
-        });
+        return Err(GradientMismatch::Length { inputs: at.len(), gradient: gradient.len() });
     }
     if let Some((entry, input)) = first_not_finite(at) {
         return Err(GradientMismatch::InputNotFinite { entry, input });
@@ -99,46 +92,19 @@ pub fn check_gradient_within<T: Scalar>(
     // A wrong entry matters more than one that a kink explains.
     let severity = |(_, given, slope): &&(usize, f64, ladder::Slope)| {
         let relative = (given - slope.value).abs() / given.abs().max(slope.value.abs());
-        if slope.kink_around(*given).is_some() {
-            relative - 2.0
-        } else {
-            relative
-        }
+        if slope.kink_around(*given).is_some() { relative - 2.0 } else { relative }
     };
-    let worst = off
-        .iter()
-        .rev()
-        .max_by(|a, b| severity(a).total_cmp(&severity(b)));
+    let worst = off.iter().rev().max_by(|a, b| severity(a).total_cmp(&severity(b)));
     let Some(&(entry, given, slope)) = worst else {
         return Ok(());
     };
-    let others = off
-        .iter()
-        .map(|(other, ..)| *other)
-        .filter(|&other| other != entry)
-        .collect();
+    let others = off.iter().map(|(other, ..)| *other).filter(|&other| other != entry).collect();
     Err(match slope.kink_around(given) {
-        Some((left, right)) => GradientMismatch::Kink {
-            entry,
-            given,
-            left,
-            right,
-            others,
-        },
-        None => GradientMismatch::Entry {
-            entry,
-            given,
-            estimate: slope.value,
-            uncertainty: slope.error,
-            others,
-        },
+        Some((left, right)) => GradientMismatch::Kink { entry, given, left, right, others },
+        None => GradientMismatch::Entry { entry, given, estimate: slope.value, uncertainty: slope.error, others },
     })
 }
 
 fn first_not_finite<T: Scalar>(values: &[T]) -> Option<(usize, f64)> {
-    values
-        .iter()
-        .map(|value| value.widened())
-        .enumerate()
-        .find(|(_, value)| !value.is_finite())
+    values.iter().map(|value| value.widened()).enumerate().find(|(_, value)| !value.is_finite())
 }

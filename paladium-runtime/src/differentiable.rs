@@ -58,9 +58,7 @@ impl<T: Differentiable> Differentiable for [T] {
     #[inline]
     fn reset_tangent(&self, tangent: &mut Self::Tangent) {
         tangent.resize_with(self.len(), Tangent::empty_tangent);
-        self.iter()
-            .zip(tangent)
-            .for_each(|(item, tangent)| item.reset_tangent(tangent));
+        self.iter().zip(tangent).for_each(|(item, tangent)| item.reset_tangent(tangent));
     }
 }
 

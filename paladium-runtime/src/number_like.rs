@@ -47,11 +47,7 @@ pub trait NumberLike: Clone {
         let shift = integer(exponent) - fraction.len() as i64;
         let ten = Self::from_int(10);
         let scale = (0..shift.abs()).fold(Self::from_int(1), |scale, _| scale.times(&ten));
-        if shift < 0 {
-            digits.div(&scale)
-        } else {
-            digits.times(&scale)
-        }
+        if shift < 0 { digits.div(&scale) } else { digits.times(&scale) }
     }
 
     /// Whether [`NumberLike::native`] has every row.

@@ -67,8 +67,7 @@ macro_rules! each_part {
 
         #[inline(always)]
         fn any_tangent_entry(&self, test: impl Fn(f64) -> bool + Copy) -> bool {
-            self.iter()
-                .fold(false, |found, part| found | part.any_tangent_entry(test))
+            self.iter().fold(false, |found, part| found | part.any_tangent_entry(test))
         }
 
         fn tangent_mismatch(&self, other: &Self) -> Option<(usize, usize)> {
@@ -76,9 +75,7 @@ macro_rules! each_part {
             if lens.0 != lens.1 {
                 return Some(lens);
             }
-            self.iter()
-                .zip(other)
-                .find_map(|(a, b)| a.tangent_mismatch(b))
+            self.iter().zip(other).find_map(|(a, b)| a.tangent_mismatch(b))
         }
     };
 }
@@ -94,9 +91,7 @@ impl<D: Tangent> Tangent for Vec<D> {
         if self.len() < other.len() {
             core::mem::swap(self, &mut other);
         }
-        self.iter_mut()
-            .zip(other)
-            .for_each(|(sum, term)| sum.add_tangent(term));
+        self.iter_mut().zip(other).for_each(|(sum, term)| sum.add_tangent(term));
     }
 
     each_part!();

@@ -49,13 +49,8 @@ fn unwrapping() {
 fn option_combinators() {
     #[differentiable]
     fn f(x: &[f64]) -> f64 {
-        let a = root(x[0])
-            .map(|r| r * x[1])
-            .filter(|r| *r > 0.0)
-            .or(Some(x[2]));
-        let b = root(x[3])
-            .and_then(|r| root(r - x[4]))
-            .or_else(|| root(x[4]));
+        let a = root(x[0]).map(|r| r * x[1]).filter(|r| *r > 0.0).or(Some(x[2]));
+        let b = root(x[3]).and_then(|r| root(r - x[4])).or_else(|| root(x[4]));
         a.zip(b).map_or(x[5], |(a, b)| a * b)
             + b.map_or_else(|| x[0], |b| b * b)
             + x[1].is_sign_positive().then_some(x[1]).unwrap_or(0.0)
@@ -69,9 +64,7 @@ fn result_combinators() {
     #[differentiable]
     fn f(x: &[f64]) -> f64 {
         let a = log(x[0]).map(|l| l * x[1]).map_err(|e| e.len()).ok();
-        let b = root(x[2])
-            .ok_or_else(|| "negative".to_string())
-            .and_then(log);
+        let b = root(x[2]).ok_or_else(|| "negative".to_string()).and_then(log);
         if a.is_some_and(|a| a > 0.0) && b.is_ok() || a.is_none() {
             b.unwrap_or(x[3]) * x[4]
         } else {

@@ -14,5 +14,7 @@ mod memory;
 mod numbers;
 mod passive;
 mod pitfalls;
-mod pitfalls_subprograms;
 mod programs;
+#[path = "../reference/mod.rs"]
+mod reference;
+mod rules;

@@ -51,9 +51,7 @@ type Row = [f64; 4];
 const WEIGHTS: [f64; 3] = [0.3, -0.8, 0.5];
 
 fn rows(count: usize) -> Vec<Row> {
-    (0..count)
-        .map(|i| [1.0, 2.0, 3.0, 4.0].map(|k| (k * i as f64).sin()))
-        .collect()
+    (0..count).map(|i| [1.0, 2.0, 3.0, 4.0].map(|k| (k * i as f64).sin())).collect()
 }
 
 /// Checks that the gradient is right, and that 64 times the data needs no more memory.
@@ -64,10 +62,8 @@ macro_rules! flat {
         let (value, gradient) = $f::value_and_grad(&WEIGHTS, &few);
         answers[0].check("value_and_grad", value, &gradient);
 
-        let calls: [fn(&[Row]) -> Vec<f64>; 2] = [
-            |data| $f::grad(&WEIGHTS, data),
-            |data| $f::value_and_grad(&WEIGHTS, data).1,
-        ];
+        let calls: [fn(&[Row]) -> Vec<f64>; 2] =
+            [|data| $f::grad(&WEIGHTS, data), |data| $f::value_and_grad(&WEIGHTS, data).1];
         for call in calls {
             let (before, after) = (peak(|| call(&small)), peak(|| call(&large)));
             assert!(after <= before, "{before} bytes grew to {after}");

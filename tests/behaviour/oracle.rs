@@ -2,11 +2,8 @@
 //! `agrees!`, which holds every way of differentiating a function to them.
 
 /// Where `agrees!` looks unless told. Signs and orderings differ, so that branches go both ways.
-pub const POINTS: &[&[f64]] = &[
-    &[0.7, -1.3, 2.1, 0.4, -0.6, 1.7],
-    &[-0.9, 0.35, 1.2, -1.85, 2.4, 0.55],
-    &[1.6, 0.8, -0.45, 1.15, 0.27, -2.2],
-];
+pub const POINTS: &[&[f64]] =
+    &[&[0.7, -1.3, 2.1, 0.4, -0.6, 1.7], &[-0.9, 0.35, 1.2, -1.85, 2.4, 0.55], &[1.6, 0.8, -0.45, 1.15, 0.27, -2.2]];
 
 /// Checks a `#[differentiable] fn(&[f64]) -> f64` directly, through its pullback and as a callee.
 ///
@@ -94,12 +91,7 @@ impl Answer {
             gradient.extend(answer.gradient.iter().map(|g| weight * g));
             slack.extend(answer.slack.iter().map(|s| weight.abs() * s));
         }
-        Self {
-            value: caller(&point, answers[0].point.len()),
-            point,
-            gradient,
-            slack,
-        }
+        Self { value: caller(&point, answers[0].point.len()), point, gradient, slack }
     }
 
     /// Panics unless `value` has the plain function's bits and `gradient` is right.
@@ -110,11 +102,7 @@ impl Answer {
             value.to_bits() == plain.to_bits(),
             "{call} at {point:?}: the value is {value:?}, and the plain function's is {plain:?}"
         );
-        assert_eq!(
-            gradient.len(),
-            wanted.len(),
-            "{call}: the gradient's length"
-        );
+        assert_eq!(gradient.len(), wanted.len(), "{call}: the gradient's length");
         for (i, &found) in gradient.iter().enumerate() {
             assert!(
                 within(found, wanted[i], self.slack[i]),
@@ -135,16 +123,10 @@ pub struct Differences {
 }
 
 /// For functions computed in `f64`.
-pub const DOUBLE: Differences = Differences {
-    step: 5e-5,
-    tolerance: 1e-8,
-};
+pub const DOUBLE: Differences = Differences { step: 5e-5, tolerance: 1e-8 };
 
 /// For functions computed partly in `f32`.
-pub const SINGLE: Differences = Differences {
-    step: 1e-2,
-    tolerance: 5e-4,
-};
+pub const SINGLE: Differences = Differences { step: 1e-2, tolerance: 5e-4 };
 
 impl Differences {
     /// The answer at each point. Panics where `f` is not smooth, since that is the test's mistake.
@@ -171,12 +153,7 @@ impl Differences {
                 gradient.push(slope);
                 slack.push(allowed);
             }
-            answers.push(Answer {
-                point: point.to_vec(),
-                value,
-                gradient,
-                slack,
-            });
+            answers.push(Answer { point: point.to_vec(), value, gradient, slack });
         }
         answers
     }
@@ -200,9 +177,7 @@ fn differences_find_a_known_gradient_and_reject_a_near_miss() {
     answer.check("right", 3.0, &[3.0, 1.0]);
     assert!(panic_message(|| answer.check("near", 3.0, &[3.0, 1.000001])).contains("entry 1"));
     assert!(panic_message(|| answer.check("NaN", 3.0, &[f64::NAN, 1.0])).contains("entry 0"));
-    assert!(
-        panic_message(|| answer.check("ulp", 3.0_f64.next_up(), &[3.0, 1.0])).contains("value")
-    );
+    assert!(panic_message(|| answer.check("ulp", 3.0_f64.next_up(), &[3.0, 1.0])).contains("value"));
 }
 
 #[test]

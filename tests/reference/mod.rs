@@ -21,16 +21,10 @@ pub fn cases<T: Float>(name: &str) -> Vec<Case<T>> {
     let cases: Vec<_> = include_str!("rules.txt")
         .lines()
         .filter_map(|line| {
-            let (args, results) = line
-                .strip_prefix(name)?
-                .strip_prefix(' ')?
-                .split_once("->")?;
+            let (args, results) = line.strip_prefix(name)?.strip_prefix(' ')?.split_once("->")?;
             let mut partials = numbers(results);
             Some(Case {
-                args: numbers(args)
-                    .into_iter()
-                    .map(exactly)
-                    .collect::<Option<_>>()?,
+                args: numbers(args).into_iter().map(exactly).collect::<Option<_>>()?,
                 value: partials.remove(0),
                 partials,
             })
@@ -49,9 +43,7 @@ impl<T: Float + Debug> Case<T> {
         std::iter::once(("value".to_owned(), value, self.value))
             .chain(slopes)
             .filter(|&(_, got, want)| !is_close(got, want))
-            .map(|(what, got, want)| {
-                format!("{name}{:?}: {what} is {got:?}, not {want:e}", self.args)
-            })
+            .map(|(what, got, want)| format!("{name}{:?}: {what} is {got:?}, not {want:e}", self.args))
             .collect()
     }
 }
@@ -62,6 +54,5 @@ fn is_close<T: Float>(got: T, want: f64) -> bool {
     if !want.is_finite() {
         return got == want || (got.is_nan() && want.is_nan());
     }
-    (got - want).abs()
-        <= want.abs() * (T::epsilon() * T::from(256).unwrap()) + T::min_positive_value()
+    (got - want).abs() <= want.abs() * (T::epsilon() * T::from(256).unwrap()) + T::min_positive_value()
 }

@@ -57,15 +57,8 @@ fn a_definition_equals_its_row() {
         cases.retain(|case| case.args.iter().all(|x| (0.2..4.0).contains(&x.abs())));
         assert!(!cases.is_empty(), "{prim:?} has no ordinary point");
         for case in cases {
-            let (got, want) = (
-                evaluate(definition, &case.args, f64::NAN),
-                apply(prim, &case.args),
-            );
-            assert!(
-                (got - want).abs() < 1e-9,
-                "{prim:?}{:?}: {got}, not {want}",
-                case.args
-            );
+            let (got, want) = (evaluate(definition, &case.args, f64::NAN), apply(prim, &case.args));
+            assert!((got - want).abs() < 1e-9, "{prim:?}{:?}: {got}, not {want}", case.args);
         }
     }
 }
@@ -79,11 +72,7 @@ fn every_formula_is_well_typed() {
             Term::Result | Term::Const(_) => false,
             Term::Apply(prim, terms) => {
                 for (position, term) in terms.iter().enumerate() {
-                    assert_eq!(
-                        is_integer(row, term),
-                        prim.takes_integer(position),
-                        "{row:?}"
-                    );
+                    assert_eq!(is_integer(row, term), prim.takes_integer(position), "{row:?}");
                 }
                 false
             }

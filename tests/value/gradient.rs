@@ -7,10 +7,7 @@ use crate::{assert_close, formula};
 /// Checks the numeric, symbolic and simplified gradients alike.
 #[track_caller]
 fn check(e: Value, value: f64, gradient: &[(&str, f64)]) {
-    let Traced {
-        value: traced,
-        grads,
-    } = e.trace();
+    let Traced { value: traced, grads } = e.trace();
     assert_close(e.eval(), value);
     assert_close(traced, value);
     assert_eq!(grads.len(), gradient.len());
@@ -33,16 +30,8 @@ fn textbook_gradients() {
     check(x.pow(&y), 8.0, &[("x", 12.0), ("y", 8.0 * LN_2)]);
     check(2 * &p + 3 * &p, 5.0, &[("p", 5.0)]);
     let slope = 2.0 * 1f64.cos() + 2.0 * E;
-    check(
-        p.pow(2).sin() + p.pow(2).exp(),
-        1f64.sin() + E,
-        &[("p", slope)],
-    );
-    check(
-        Value::pi() * &x / Value::e(),
-        2.0 * PI / E,
-        &[("x", PI / E)],
-    );
+    check(p.pow(2).sin() + p.pow(2).exp(), 1f64.sin() + E, &[("p", slope)]);
+    check(Value::pi() * &x / Value::e(), 2.0 * PI / E, &[("x", PI / E)]);
 }
 
 #[test]
@@ -51,10 +40,7 @@ fn the_manual_s_example() {
     let e = Value::constant(3) * x.pow(Value::constant(2)) - Value::lit(4.0) * &x + 5.0;
     assert_eq!(e.eval(), 9.0);
     assert_eq!(e.backward()["x"], 8.0);
-    assert_eq!(
-        e.symbolic_backward()["x"].simplify().to_string(),
-        "6 * x - 4"
-    );
+    assert_eq!(e.symbolic_backward()["x"].simplify().to_string(), "6 * x - 4");
     assert_eq!((2.0 * &x).eval(), 4.0);
 }
 

@@ -78,13 +78,7 @@ fn everything<T: Transcendental>(at: T) -> Vec<Value<T>> {
         Value::tanh,
     ];
     let y: Value<T> = &x + 1;
-    let mut all = vec![
-        y.acosh(),
-        x.hypot(&y),
-        x.log(&y),
-        x.pow(&y),
-        x.mul_add(&y, &x),
-    ];
+    let mut all = vec![y.acosh(), x.hypot(&y), x.log(&y), x.pow(&y), x.mul_add(&y, &x)];
     all.extend([x.midpoint(&y), -(0.1 * &x), Value::pi() * Value::e() * &x]);
     all.extend(unary.map(|f| f(&x)));
     all
@@ -96,10 +90,7 @@ fn a_user_type_agrees_with_f64_to_the_second_derivative() {
         assert_close(*own.eval().0, float.eval());
         assert_close(*own.backward()["x"].0, float.backward()["x"]);
         let second = own.symbolic_backward()["x"].simplify().backward();
-        assert_close(
-            *second["x"].0,
-            float.symbolic_backward()["x"].backward()["x"],
-        );
+        assert_close(*second["x"].0, float.symbolic_backward()["x"].backward()["x"]);
     }
 }
 

@@ -3,11 +3,7 @@ use paladium::{ParseError, Value};
 use crate::{assert_close, formula};
 
 fn mistake(text: &str) -> ParseError {
-    Value::parse(
-        text,
-        [("x", 2.0), ("θ", 1.0), ("twice", 1.0), ("twice", 2.0)],
-    )
-    .unwrap_err()
+    Value::parse(text, [("x", 2.0), ("θ", 1.0), ("twice", 1.0), ("twice", 2.0)]).unwrap_err()
 }
 
 #[test]
@@ -34,11 +30,7 @@ fn an_error_names_its_column() {
     for (text, column, message) in [
         ("", 1, "expected a number, a name or `(`, but the text ends"),
         ("θ + * x", 5, "expected a number, a name or `(`"),
-        (
-            "(x + 1",
-            7,
-            "expected an operator or `)`, but the text ends",
-        ),
+        ("(x + 1", 7, "expected an operator or `)`, but the text ends"),
         ("2x", 2, "expected an operator"),
         ("x + w", 5, "`w` has no value"),
         ("2 * pi", 5, "`pi` has no value; the constant is `pi()`"),
@@ -46,32 +38,21 @@ fn an_error_names_its_column() {
         ("1 + sine(x)", 5, "there is no function `sine`"),
         ("tanh_slope(x, 0)", 1, "there is no function `tanh_slope`"),
         ("sin(x, x)", 1, "`sin` takes 1 argument, not 2"),
-        (
-            "powi(2, x)",
-            1,
-            "argument 2 of `powi` must be an integer literal",
-        ),
+        ("powi(2, x)", 1, "argument 2 of `powi` must be an integer literal"),
         ("x + 1.2.3", 5, "`1.2.3` is not a number"),
         ("1e999", 1, "`1e999` is too large"),
         ("x $ 1", 3, "unexpected character '$'"),
         ("x + \"y", 5, "this quote is never closed"),
     ] {
         let error = mistake(text);
-        assert_eq!(
-            (error.column(), error.message()),
-            (column, message),
-            "{text}"
-        );
+        assert_eq!((error.column(), error.message()), (column, message), "{text}");
     }
 }
 
 #[test]
 fn an_error_points_at_its_place() {
     let shown = mistake("let a = x;\na + w * 2\n").to_string();
-    assert_eq!(
-        shown,
-        "line 2, column 5: `w` has no value\n  a + w * 2\n      ^"
-    );
+    assert_eq!(shown, "line 2, column 5: `w` has no value\n  a + w * 2\n      ^");
 }
 
 #[test]

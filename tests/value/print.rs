@@ -48,14 +48,8 @@ fn latex() {
     for (text, want) in [
         ("(x + 1) / y ** 2", r"\frac{x + 1}{y^{2}}"),
         ("(x / y) ** (z - 1)", r"\left(\frac{x}{y}\right)^{z - 1}"),
-        (
-            "2 * pi() * sqrt(abs(x))",
-            r"2 \cdot \pi \cdot \sqrt{\left|x\right|}",
-        ),
-        (
-            "asin(x) - ln_1p(y)",
-            r"\arcsin\left(x\right) - \operatorname{ln\_1p}\left(y\right)",
-        ),
+        ("2 * pi() * sqrt(abs(x))", r"2 \cdot \pi \cdot \sqrt{\left|x\right|}"),
+        ("asin(x) - ln_1p(y)", r"\arcsin\left(x\right) - \operatorname{ln\_1p}\left(y\right)"),
         ("1e-30 ** x", r"\left(1 \times 10^{-30}\right)^{x}"),
     ] {
         assert_eq!(formula(text).to_latex(), want);
@@ -66,8 +60,5 @@ fn latex() {
 fn latex_keeps_a_name_as_text() {
     let latex = |name| Value::variable(name, 1.0).to_latex();
     assert_eq!(latex("theta12"), r"\theta_{12}");
-    assert_eq!(
-        latex(r"\input{a_b}$"),
-        r"\text{\textbackslash{}input\{a\_b\}\$}"
-    );
+    assert_eq!(latex(r"\input{a_b}$"), r"\text{\textbackslash{}input\{a\_b\}\$}");
 }

@@ -12,10 +12,7 @@ fn two_hundred_doublings_are_visited_once() {
     assert_eq!(e.simplify().eval(), want);
     assert_eq!(e.with_values([("t1", 2.0)]).unwrap().eval(), 2.0 * want);
     let text = e.to_string();
-    assert!(
-        text.starts_with("let t2 = t1 + t1; let t3 = t2 + t2; "),
-        "{text}"
-    );
+    assert!(text.starts_with("let t2 = t1 + t1; let t3 = t2 + t2; "), "{text}");
     assert_eq!(Value::parse(&text, [("t1", 1.0)]).unwrap().eval(), want);
     for output in [format!("{e:?}"), e.to_latex(), e.to_dot(), e.to_mermaid()] {
         assert!(output.len() < 50_000);

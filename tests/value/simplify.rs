@@ -38,27 +38,17 @@ fn derivatives_read_as_in_a_textbook() {
         ("tanh(x)", "1 / cosh(x) ** 2"),
         ("ln(x * x + 1)", "2 * x / (x ** 2 + 1)"),
     ] {
-        assert_eq!(
-            formula(text).symbolic_backward()["x"]
-                .simplify()
-                .to_string(),
-            want
-        );
+        assert_eq!(formula(text).symbolic_backward()["x"].simplify().to_string(), want);
     }
 }
 
 fn random(state: &mut u64, depth: u32) -> Value {
-    *state = state
-        .wrapping_mul(6364136223846793005)
-        .wrapping_add(1442695040888963407);
+    *state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
     let choice = (*state >> 33) as usize;
     if depth == 0 {
         return formula(["x", "y", "x", "2", "-3", "1", "0", "0.5"][choice % 8]);
     }
-    let (a, b) = (
-        random(state, depth - 1),
-        random(state, (choice >> 8) as u32 % depth),
-    );
+    let (a, b) = (random(state, depth - 1), random(state, (choice >> 8) as u32 % depth));
     match choice % 8 {
         0 | 1 => a + b,
         2 => a - b,
@@ -83,10 +73,7 @@ fn simplifying_and_printing_keep_the_value_and_gradient() {
             (simple.backward()["x"], e.backward()["x"]),
             (formula(&slope).eval(), e.backward()["x"]),
         ] {
-            assert!(
-                (got - want).abs() < 1e-9 * (1.0 + want.abs()),
-                "{e} became {simple}"
-            );
+            assert!((got - want).abs() < 1e-9 * (1.0 + want.abs()), "{e} became {simple}");
         }
     }
 }

@@ -6,10 +6,7 @@ use crate::{assert_close, formula};
 fn vars_takes_names_and_types_from_let() {
     vars! { let r#type: f32 = 2.0; let rate = 0.5; }
     let grads = (2.0 * r#type * rate * 3.0).backward();
-    assert_eq!(
-        grads.iter().collect::<Vec<_>>(),
-        [("type", &3f32), ("rate", &12.0)]
-    );
+    assert_eq!(grads.iter().collect::<Vec<_>>(), [("type", &3f32), ("rate", &12.0)]);
     assert_eq!(format!("{grads:.1}"), "{type: 3.0, rate: 12.0}");
 }
 
@@ -46,20 +43,14 @@ fn new_values_leave_the_original_alone() {
     let e = formula("x * y");
     assert_eq!(e.with_values([("x", 10.0)]).unwrap().eval(), 30.0);
     assert_eq!(e.eval(), 6.0);
-    assert_eq!(
-        e.with_values([("w", 1.0)]).unwrap_err(),
-        VariableError::Unknown("w".into())
-    );
+    assert_eq!(e.with_values([("w", 1.0)]).unwrap_err(), VariableError::Unknown("w".into()));
 }
 
 #[test]
 fn a_training_loop_converges() {
     vars! { let slope = 0.0; let offset = 0.0; }
     let points = [(0.0, 1.0), (1.0, 3.0), (2.0, 5.0)];
-    let mut loss: Value = points
-        .iter()
-        .map(|&(x, y)| (&slope * x + &offset - y).pow(2))
-        .sum();
+    let mut loss: Value = points.iter().map(|&(x, y)| (&slope * x + &offset - y).pow(2)).sum();
     for _ in 0..500 {
         let grads = loss.backward();
         loss = loss.map_variables(|name, value| value - 0.1 * grads[name]);

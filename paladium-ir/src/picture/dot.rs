@@ -32,15 +32,8 @@ impl Picture {
             };
         });
         for Edge { from, to, label } in &self.edges {
-            let label = label
-                .as_ref()
-                .map(|label| format!(" [label=\"{}\"]", escaped(label)));
-            text += &format!(
-                "    n{} -> n{}{};\n",
-                from.0,
-                to.0,
-                label.unwrap_or_default()
-            );
+            let label = label.as_ref().map(|label| format!(" [label=\"{}\"]", escaped(label)));
+            text += &format!("    n{} -> n{}{};\n", from.0, to.0, label.unwrap_or_default());
         }
         text + "}\n"
     }
@@ -48,7 +41,5 @@ impl Picture {
 
 /// Graphviz reads backslash escapes and HTML entities even inside quotes.
 fn escaped(text: &str) -> String {
-    text.replace('\\', "\\\\")
-        .replace('"', "\\\"")
-        .replace('&', "&amp;")
+    text.replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;")
 }

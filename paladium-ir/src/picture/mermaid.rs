@@ -24,15 +24,8 @@ impl Picture {
             };
         });
         for Edge { from, to, label } in &self.edges {
-            let label = label
-                .as_ref()
-                .map(|label| format!("|\"{}\"|", escaped(label)));
-            text += &format!(
-                "    n{} -->{} n{}\n",
-                from.0,
-                label.unwrap_or_default(),
-                to.0
-            );
+            let label = label.as_ref().map(|label| format!("|\"{}\"|", escaped(label)));
+            text += &format!("    n{} -->{} n{}\n", from.0, label.unwrap_or_default(), to.0);
         }
         for role in [Role::Input, Role::Constant, Role::Operation, Role::Output] {
             let (class, fill) = (class(role), role.fill());

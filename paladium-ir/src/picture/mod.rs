@@ -81,18 +81,9 @@ impl Picture {
     }
 
     /// Adds a node with one or more lines of text.
-    pub fn node<L: AsRef<str>>(
-        &mut self,
-        role: Role,
-        lines: &[L],
-        cluster: Option<ClusterId>,
-    ) -> NodeId {
+    pub fn node<L: AsRef<str>>(&mut self, role: Role, lines: &[L], cluster: Option<ClusterId>) -> NodeId {
         let lines = lines.iter().map(|line| visible(line.as_ref())).collect();
-        self.nodes.push(Node {
-            role,
-            lines,
-            cluster,
-        });
+        self.nodes.push(Node { role, lines, cluster });
         NodeId(self.nodes.len() - 1)
     }
 

@@ -62,11 +62,9 @@ impl Reverser<'_> {
             }
             Expr::Prim(prim, args, _) => {
                 for (position, &arg) in args.iter().enumerate() {
-                    let recall =
-                        |reverser: &mut Self, atom, _: &mut Block| Some(reverser.recall(atom));
+                    let recall = |reverser: &mut Self, atom, _: &mut Block| Some(reverser.recall(atom));
                     if self.is_active(arg)
-                        && let Some(Some(term)) =
-                            self.times_partial(adjoint, (var, *prim, args), position, out, recall)
+                        && let Some(Some(term)) = self.times_partial(adjoint, (var, *prim, args), position, out, recall)
                     {
                         self.contribute(arg, term, out);
                     }
@@ -93,25 +91,16 @@ impl Reverser<'_> {
         operands_of(&term, args.len(), &mut wanted);
         wanted.sort_unstable();
         for at in wanted {
-            operands[at] = Some(get(
-                self,
-                args.get(at).copied().unwrap_or(result.into()),
-                out,
-            )?);
+            operands[at] = Some(get(self, args.get(at).copied().unwrap_or(result.into()), out)?);
         }
-        Some(Some(
-            self.arithmetic(self.vars[result].ty, out)
-                .chain(factor, &term, &operands),
-        ))
+        Some(Some(self.arithmetic(self.vars[result].ty, out).chain(factor, &term, &operands)))
     }
 
     fn define_aggregate(&mut self, expr: &Expr, tangent: Var, out: &mut Block) {
         let whole = Signed(Sign::Plus, tangent.into());
         match expr {
             Expr::Atom(value) => self.contribute(*value, whole, out),
-            Expr::Read(place) | Expr::Clone(place) | Expr::Borrow(place, _) => {
-                self.add_to(place, whole, out)
-            }
+            Expr::Read(place) | Expr::Clone(place) | Expr::Borrow(place, _) => self.add_to(place, whole, out),
             Expr::Unwrap(place) => self.add_to(&place.then(Step::Payload), whole, out),
             Expr::Build(shape, parts) => {
                 for (position, &part) in parts.iter().enumerate() {
@@ -130,11 +119,7 @@ impl Reverser<'_> {
     }
 
     pub(super) fn arithmetic<'b>(&'b mut self, ty: Ty, block: &'b mut Block) -> Arithmetic<'b> {
-        Arithmetic {
-            vars: self.vars,
-            block,
-            ty,
-        }
+        Arithmetic { vars: self.vars, block, ty }
     }
 
     pub(super) fn is_active(&self, atom: Atom) -> bool {
@@ -145,12 +130,10 @@ impl Reverser<'_> {
     pub(super) fn float_adjoint(&mut self, var: Var, out: &mut Block) -> Option<Signed> {
         let ty = self.vars[var].ty;
         let direct = self.frame().adjoints.remove(&var);
-        let held = self.tangents.get(&var).map(|&tangent| {
-            Signed(
-                Sign::Plus,
-                self.vars.define(out, ty, Expr::Read(tangent.into())).into(),
-            )
-        });
+        let held = self
+            .tangents
+            .get(&var)
+            .map(|&tangent| Signed(Sign::Plus, self.vars.define(out, ty, Expr::Read(tangent.into())).into()));
         match (held, direct) {
             (Some(held), Some(direct)) => Some(self.arithmetic(ty, out).sum(held, direct)),
             (held, direct) => held.or(direct),
@@ -162,18 +145,10 @@ impl Reverser<'_> {
         let Some(var) = target.var().filter(|&var| self.activity.has(var)) else {
             return;
         };
-        let local = self
-            .definitions
-            .get(&var)
-            .is_some_and(|definition| definition.frame + 1 == self.frames.len());
-        if local
-            && self.vars.is_float(var)
-            && self.vars.types.is_float(self.vars.atom_ty(adjoint.1))
-        {
+        let local = self.definitions.get(&var).is_some_and(|definition| definition.frame + 1 == self.frames.len());
+        if local && self.vars.is_float(var) && self.vars.types.is_float(self.vars.atom_ty(adjoint.1)) {
             let total = match self.frame().adjoints.remove(&var) {
-                Some(earlier) => self
-                    .arithmetic(self.vars[var].ty, out)
-                    .sum(earlier, adjoint),
+                Some(earlier) => self.arithmetic(self.vars[var].ty, out).sum(earlier, adjoint),
                 None => adjoint,
             };
             self.frame().adjoints.insert(var, total);
@@ -188,9 +163,7 @@ impl Reverser<'_> {
             return;
         }
         let place = self.tangent_place(place);
-        let wanted = self.vars[place.root]
-            .tangent
-            .and_then(|tangent| tangent.wanted);
+        let wanted = self.vars[place.root].tangent.and_then(|tangent| tangent.wanted);
         let add = Stmt::Accumulate(place, sign, adjoint);
         out.push(match wanted {
             Some(wanted) => Stmt::If(wanted.into(), vec![add], Block::new()),
@@ -229,29 +202,16 @@ impl Reverser<'_> {
             return tangent;
         }
         let tangent = tangent_var(self.vars, var, false);
-        let frame = self
-            .definitions
-            .get(&var)
-            .map_or(0, |definition| definition.frame);
-        self.frames[frame]
-            .header
-            .push(Stmt::Let(tangent, Expr::Zero));
+        let frame = self.definitions.get(&var).map_or(0, |definition| definition.frame);
+        self.frames[frame].header.push(Stmt::Let(tangent, Expr::Zero));
         self.tangents.insert(var, tangent);
         tangent
     }
 
     /// The part of a tangent that mirrors `place`.
     pub(super) fn tangent_place(&mut self, place: &Place) -> Place {
-        let path = place
-            .path
-            .iter()
-            .copied()
-            .filter(|step| *step != Step::Deref)
-            .collect();
-        let mut place = Place {
-            root: self.tangent(place.root),
-            path,
-        };
+        let path = place.path.iter().copied().filter(|step| *step != Step::Deref).collect();
+        let mut place = Place { root: self.tangent(place.root), path };
         place.map_atoms(&mut |atom| self.recall(atom));
         place
     }

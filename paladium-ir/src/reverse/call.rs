@@ -3,9 +3,7 @@
 use super::recall::Source;
 use super::{Reverser, tangent_var};
 use crate::partial::Signed;
-use crate::{
-    Arg, Atom, Block, Call, Expr, Kind, Mutability, Place, Sign, Step, Stmt, Storage, Sweep, Var,
-};
+use crate::{Arg, Atom, Block, Call, Expr, Kind, Mutability, Place, Sign, Step, Stmt, Storage, Sweep, Var};
 
 /// A call's slots, and the floats among them that were made for it, each with the argument it belongs to.
 struct Slots {
@@ -23,54 +21,25 @@ impl Reverser<'_> {
             let adjoint = self.float_adjoint(result, out)?;
             Some(self.arithmetic(self.vars[result].ty, out).settle(adjoint))
         });
-        let Slots {
-            places: slots,
-            floats,
-        } = self.slots(call, out);
+        let Slots { places: slots, floats } = self.slots(call, out);
         let again: Vec<_> = call.args.iter().map(|arg| self.again(arg)).collect();
-        let flags = again
-            .iter()
-            .map(|again| again.as_ref().map_or(Atom::Bool(false), |(_, flag)| *flag))
-            .collect();
+        let flags = again.iter().map(|again| again.as_ref().map_or(Atom::Bool(false), |(_, flag)| *flag)).collect();
         let sweep = Sweep::Backward { again, slots, seed };
-        out.push(Stmt::Call(Call {
-            callee: call.callee,
-            args: Vec::new(),
-            active: Vec::new(),
-            result: None,
-            sweep,
-        }));
+        out.push(Stmt::Call(Call { callee: call.callee, args: Vec::new(), active: Vec::new(), result: None, sweep }));
         for (arg, slot) in floats {
-            let adjoint = self
-                .vars
-                .define(out, self.vars[arg].ty, Expr::Read(slot.into()));
+            let adjoint = self.vars.define(out, self.vars[arg].ty, Expr::Read(slot.into()));
             self.contribute(arg.into(), Signed(Sign::Plus, adjoint.into()), out);
         }
-        Stmt::Call(Call {
-            sweep: Sweep::Forward(flags),
-            ..call.clone()
-        })
+        Stmt::Call(Call { sweep: Sweep::Forward(flags), ..call.clone() })
     }
 
     /// Appends both sweeps of a call whose result has the adjoint `seed`.
     pub(super) fn fused_call(&mut self, call: &Call, seed: Atom, out: &mut Block) {
-        let Slots {
-            places: slots,
-            floats,
-        } = self.slots(call, out);
-        let sweep = Sweep::Fused {
-            slots,
-            seed,
-            once: self.runs_once(),
-        };
-        out.push(Stmt::Call(Call {
-            sweep,
-            ..call.clone()
-        }));
+        let Slots { places: slots, floats } = self.slots(call, out);
+        let sweep = Sweep::Fused { slots, seed, once: self.runs_once() };
+        out.push(Stmt::Call(Call { sweep, ..call.clone() }));
         for (arg, slot) in floats {
-            let adjoint = self
-                .vars
-                .define(out, self.vars[arg].ty, Expr::Read(slot.into()));
+            let adjoint = self.vars.define(out, self.vars[arg].ty, Expr::Read(slot.into()));
             self.add_to(&arg.into(), Signed(Sign::Plus, adjoint.into()), out);
         }
     }
@@ -90,9 +59,7 @@ impl Reverser<'_> {
             }
             // An output needs a slot even if all that it is given turns out to be constant.
             Arg::Ref(ref place, Mutability::Mutable) if active => Some(self.tangent_place(place)),
-            Arg::Place(ref place) | Arg::Ref(ref place, _)
-                if active && self.activity.has(place.root) =>
-            {
+            Arg::Place(ref place) | Arg::Ref(ref place, _) if active && self.activity.has(place.root) => {
                 Some(self.tangent_place(place))
             }
             _ => None,
@@ -108,8 +75,7 @@ impl Reverser<'_> {
             Arg::Inline(_) | Arg::Ref(_, Mutability::Mutable) => return None,
             Arg::Value(Atom::Var(var)) if self.supplied.contains_key(&var) => (var.into(), true),
             Arg::Value(atom) if self.vars.types.is_scalar(self.vars.atom_ty(atom)) => {
-                return (self.saves_for(atom) == Some(0))
-                    .then(|| (Arg::Value(self.recall(atom)), always));
+                return (self.saves_for(atom) == Some(0)).then(|| (Arg::Value(self.recall(atom)), always));
             }
             Arg::Value(atom) => {
                 let place = Place::from(atom.var()?);
@@ -130,22 +96,13 @@ impl Reverser<'_> {
             Source::Lost(_) if by_value => return None,
             Source::Lost(place) => {
                 let owned = match self.vars.types.kind(self.vars.place_ty(&place)) {
-                    Kind::Seq(_, storage @ (Storage::Vec | Storage::Slice)) => {
-                        *storage == Storage::Vec
-                    }
+                    Kind::Seq(_, storage @ (Storage::Vec | Storage::Slice)) => *storage == Storage::Vec,
                     _ => return None,
                 };
                 let frame = self.snapshot_frame(&place, self.frames.len() - 1, usize::MAX)?;
                 (self.snapshot(frame, &place, owned), always)
             }
         };
-        Some((
-            if by_value {
-                Arg::Place(place)
-            } else {
-                Arg::Ref(place, Mutability::Shared)
-            },
-            flag,
-        ))
+        Some((if by_value { Arg::Place(place) } else { Arg::Ref(place, Mutability::Shared) }, flag))
     }
 }

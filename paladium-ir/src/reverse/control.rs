@@ -25,14 +25,9 @@ impl<'a> Reverser<'a> {
         match stmt {
             Stmt::If(condition, then, otherwise) => {
                 let keeping = self.branch_keeping();
-                let [then, otherwise] =
-                    [then, otherwise].map(|block| self.block(block, keeping, None));
+                let [then, otherwise] = [then, otherwise].map(|block| self.block(block, keeping, None));
                 if !then.backward.is_empty() || !otherwise.backward.is_empty() {
-                    out.push(Stmt::If(
-                        self.recall(*condition),
-                        then.backward,
-                        otherwise.backward,
-                    ));
+                    out.push(Stmt::If(self.recall(*condition), then.backward, otherwise.backward));
                 }
                 vec![Stmt::If(*condition, then.forward, otherwise.forward)]
             }
@@ -47,9 +42,7 @@ impl<'a> Reverser<'a> {
                 let counter = self.vars.add(Ty::USIZE);
                 self.count_trips(body, counter, 0, out, Stmt::Loop)
             }
-            Stmt::For(counted) => self
-                .sparse(counted, out)
-                .unwrap_or_else(|| self.counted(counted, out)),
+            Stmt::For(counted) => self.sparse(counted, out).unwrap_or_else(|| self.counted(counted, out)),
             Stmt::Call(call) => vec![self.call(call, out)],
             _ => {
                 self.adjoint(stmt, out);
@@ -71,12 +64,7 @@ impl<'a> Reverser<'a> {
         let body = self.statements(&[]);
         let mut closed = self.close(body, Some(count));
         out.append(&mut closed.before.backward);
-        out.push(Stmt::For(For {
-            counter,
-            count,
-            descending: true,
-            body: closed.body.backward,
-        }));
+        out.push(Stmt::For(For { counter, count, descending: true, body: closed.body.backward }));
         closed.before.forward.push(rebuild(closed.body.forward));
         closed.before.forward
     }
@@ -92,77 +80,46 @@ impl<'a> Reverser<'a> {
     ) -> Block {
         let trips = self.vars.add_mutable("trips", Ty::USIZE);
         let mut raise = Block::new();
-        let so_far = self
-            .vars
-            .define(&mut raise, Ty::USIZE, Expr::Read(trips.into()));
-        let raised = self.vars.define(
-            &mut raise,
-            Ty::USIZE,
-            Expr::Int(IntOp::Add, so_far.into(), Atom::index(1)),
-        );
+        let so_far = self.vars.define(&mut raise, Ty::USIZE, Expr::Read(trips.into()));
+        let raised = self.vars.define(&mut raise, Ty::USIZE, Expr::Int(IntOp::Add, so_far.into(), Atom::index(1)));
         raise.push(Stmt::Store(trips.into(), raised.into()));
         body.forward.splice(at..at, raise);
 
         let count = self.final_value(trips, out);
-        out.push(Stmt::For(For {
-            counter,
-            count,
-            descending: true,
-            body: body.backward,
-        }));
-        vec![
-            Stmt::Let(trips, Expr::Atom(Atom::index(0))),
-            rebuild(body.forward),
-        ]
+        out.push(Stmt::For(For { counter, count, descending: true, body: body.backward }));
+        vec![Stmt::Let(trips, Expr::Atom(Atom::index(0))), rebuild(body.forward)]
     }
 
     /// Reverses a loop whose body only matters when it takes a final branch, by recording just those iterations.
     fn sparse(&mut self, counted: &'a For, out: &mut Block) -> Option<Block> {
-        let [before @ .., last @ Stmt::If(condition, then, otherwise)] = counted.body.as_slice()
-        else {
+        let [before @ .., last @ Stmt::If(condition, then, otherwise)] = counted.body.as_slice() else {
             return None;
         };
         let flipped = !self.activity.acts_in(then);
-        let (taken, skipped) = if flipped {
-            (otherwise, then)
-        } else {
-            (then, otherwise)
-        };
-        if self.activity.acts_in(skipped)
-            || last.may_exit()
-            || !before.iter().all(|stmt| matches!(stmt, Stmt::Let(..)))
+        let (taken, skipped) = if flipped { (otherwise, then) } else { (then, otherwise) };
+        if self.activity.acts_in(skipped) || last.may_exit() || !before.iter().all(|stmt| matches!(stmt, Stmt::Let(..)))
         {
             return None;
         }
-        self.open(
-            counted.body.iter().collect(),
-            Keeping::Tape,
-            Some(Iteration::Counted(counted, counted.counter)),
-        );
+        self.open(counted.body.iter().collect(), Keeping::Tape, Some(Iteration::Counted(counted, counted.counter)));
         let is_free = self.saves_for(*condition) == Some(0);
         self.frames.pop();
         if is_free {
             return None;
         }
 
-        self.open(
-            before.iter().chain(taken).collect(),
-            Keeping::Tape,
-            Some(Iteration::Sparse(counted)),
-        );
+        self.open(before.iter().chain(taken).collect(), Keeping::Tape, Some(Iteration::Sparse(counted)));
         let body = self.statements(&[]);
         let body = self.close(body, None).body;
         let counter = self.vars.add(Ty::USIZE);
-        Some(
-            self.count_trips(body, counter, before.len(), out, |mut body| {
-                let (taken, skipped) = (body.split_off(before.len()), skipped.clone());
-                body.push(if flipped {
-                    Stmt::If(*condition, skipped, taken)
-                } else {
-                    Stmt::If(*condition, taken, skipped)
-                });
-                Stmt::counted(counted.counter, counted.count, body)
-            }),
-        )
+        Some(self.count_trips(body, counter, before.len(), out, |mut body| {
+            let (taken, skipped) = (body.split_off(before.len()), skipped.clone());
+            body.push(if flipped {
+                Stmt::If(*condition, skipped, taken)
+            } else {
+                Stmt::If(*condition, taken, skipped)
+            });
+            Stmt::counted(counted.counter, counted.count, body)
+        }))
     }
 }

@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use super::{Pair, Reverser};
 use crate::partial::Signed;
 use crate::{
-    Atom, Block, Expr, For, IntOp, Kind, Label, Mutability, Place, Step, Stmt, Storage, TapeOp, Ty,
-    Var, contains, diverges,
+    Atom, Block, Expr, For, IntOp, Kind, Label, Mutability, Place, Step, Stmt, Storage, TapeOp, Ty, Var, contains,
+    diverges,
 };
 
 /// How a block's values reach its reverse.
@@ -86,69 +86,28 @@ impl<'a> Reverser<'a> {
 
     /// How a block that runs at most once in the current one keeps its values.
     pub(super) fn branch_keeping(&mut self) -> Keeping {
-        if self.frame().keeping == Keeping::Tape {
-            Keeping::Tape
-        } else {
-            Keeping::Variables
-        }
+        if self.frame().keeping == Keeping::Tape { Keeping::Tape } else { Keeping::Variables }
     }
 
     /// Both sweeps of a block. With [`Keeping::Scope`] they are joined in `forward`.
-    pub(super) fn block(
-        &mut self,
-        stmts: &'a [Stmt],
-        keeping: Keeping,
-        iteration: Option<Iteration<'a>>,
-    ) -> Pair {
-        let end = stmts
-            .iter()
-            .position(Stmt::may_exit)
-            .map_or(stmts.len(), |exit| exit + 1);
+    pub(super) fn block(&mut self, stmts: &'a [Stmt], keeping: Keeping, iteration: Option<Iteration<'a>>) -> Pair {
+        let end = stmts.iter().position(Stmt::may_exit).map_or(stmts.len(), |exit| exit + 1);
         self.open(stmts[..end].iter().collect(), keeping, iteration);
         let pair = self.statements(&stmts[end..]);
         self.close(pair, None).body
     }
 
-    pub(super) fn open(
-        &mut self,
-        stmts: Vec<&'a Stmt>,
-        keeping: Keeping,
-        iteration: Option<Iteration<'a>>,
-    ) {
+    pub(super) fn open(&mut self, stmts: Vec<&'a Stmt>, keeping: Keeping, iteration: Option<Iteration<'a>>) {
         let frame = self.frames.len();
         let mut last_write = HashMap::new();
         if let Some(Iteration::Counted(counted, _) | Iteration::Sparse(counted)) = iteration {
-            self.definitions.insert(
-                counted.counter,
-                Definition {
-                    frame,
-                    position: 0,
-                    expr: None,
-                },
-            );
+            self.definitions.insert(counted.counter, Definition { frame, position: 0, expr: None });
         }
         for (position, stmt) in stmts.iter().enumerate() {
-            let expr = if let Stmt::Let(_, expr) = stmt {
-                Some(expr)
-            } else {
-                None
-            };
+            let expr = if let Stmt::Let(_, expr) = stmt { Some(expr) } else { None };
             let defined = if stmt.is_loop() { &[] } else { stmt.defined() };
-            self.definitions.extend(defined.iter().map(|&var| {
-                (
-                    var,
-                    Definition {
-                        frame,
-                        position,
-                        expr,
-                    },
-                )
-            }));
-            last_write.extend(
-                stmt.written(self.vars)
-                    .into_iter()
-                    .map(|var| (var, position)),
-            );
+            self.definitions.extend(defined.iter().map(|&var| (var, Definition { frame, position, expr })));
+            last_write.extend(stmt.written(self.vars).into_iter().map(|var| (var, position)));
         }
         let mut recalled = HashMap::new();
         if let Some(Iteration::Counted(counted, counter)) = iteration {
@@ -176,13 +135,8 @@ impl<'a> Reverser<'a> {
         let mut reached = None;
         if !rest.is_empty() {
             let last = self.frame().stmts.len() - 1;
-            let written: Vec<Var> = rest
-                .iter()
-                .flat_map(|stmt| stmt.written(self.vars))
-                .collect();
-            self.frame()
-                .last_write
-                .extend(written.into_iter().map(|var| (var, last + 1)));
+            let written: Vec<Var> = rest.iter().flat_map(|stmt| stmt.written(self.vars)).collect();
+            self.frame().last_write.extend(written.into_iter().map(|var| (var, last + 1)));
             let keeping = self.branch_keeping();
             let inner = self.block(rest, keeping, None);
             forwards.push(inner.forward);
@@ -207,40 +161,23 @@ impl<'a> Reverser<'a> {
             forwards.push(forward);
         }
         forwards.extend(reached.map(|flag| vec![Stmt::Let(flag, Expr::Atom(Atom::Bool(false)))]));
-        Pair {
-            forward: forwards.into_iter().rev().flatten().collect(),
-            backward,
-        }
+        Pair { forward: forwards.into_iter().rev().flatten().collect(), backward }
     }
 
     /// What a bookkeeping variable of the open block holds when the block ends.
     pub(super) fn final_value(&mut self, var: Var, backward: &mut Block) -> Atom {
         let ty = self.vars[var].ty;
         if self.frame().keeping == Keeping::Scope {
-            return self
-                .vars
-                .define(backward, ty, Expr::Read(var.into()))
-                .into();
+            return self.vars.define(backward, ty, Expr::Read(var.into())).into();
         }
         let restored = self.vars.add(ty);
         self.vars[restored].name = self.vars[var].name.clone();
-        self.frame().recalls.push(Recall::Load(Saved {
-            value: var,
-            restored,
-            unless: None,
-        }));
+        self.frame().recalls.push(Recall::Load(Saved { value: var, restored, unless: None }));
         restored.into()
     }
 
     /// Ends the open block. `count` is its number of iterations in the reverse, if it may save in columns.
-    pub(super) fn close(
-        &mut self,
-        Pair {
-            mut forward,
-            backward,
-        }: Pair,
-        count: Option<Atom>,
-    ) -> Closed {
+    pub(super) fn close(&mut self, Pair { mut forward, backward }: Pair, count: Option<Atom>) -> Closed {
         let frame = self.frames.pop().expect("a block is open");
         let mut before = Pair::default();
         let (epilogue, backward) = if frame.keeping == Keeping::Scope {
@@ -257,15 +194,8 @@ impl<'a> Reverser<'a> {
             (epilogue, Block::new())
         } else {
             let columns = count.filter(|_| !contains(&forward, Stmt::uses_tape));
-            let mut kept = self.keep(
-                frame.keeping,
-                frame.iteration,
-                frame.recalls,
-                columns,
-                &mut before,
-            );
-            kept.backward
-                .extend(frame.header.into_iter().chain(backward));
+            let mut kept = self.keep(frame.keeping, frame.iteration, frame.recalls, columns, &mut before);
+            kept.backward.extend(frame.header.into_iter().chain(backward));
             (kept.forward, kept.backward)
         };
         if !epilogue.is_empty() {
@@ -274,10 +204,7 @@ impl<'a> Reverser<'a> {
                 forward.extend(epilogue);
             }
         }
-        Closed {
-            body: Pair { forward, backward },
-            before,
-        }
+        Closed { body: Pair { forward, backward }, before }
     }
 
     /// Puts a copy of `epilogue` before each jump that leaves `block`.
@@ -286,8 +213,7 @@ impl<'a> Reverser<'a> {
             if let Stmt::Scope(label, _) = stmt {
                 inside.push(*label);
             }
-            stmt.blocks_mut()
-                .for_each(|inner| self.before_exits(inner, epilogue, inside));
+            stmt.blocks_mut().for_each(|inner| self.before_exits(inner, epilogue, inside));
         }
         if matches!(block.last(), Some(Stmt::Break(label, _)) if !inside.contains(label)) {
             let at = block.len() - 1;
@@ -306,13 +232,7 @@ impl<'a> Reverser<'a> {
     ) -> Pair {
         let saves: Vec<&Saved> = recalls
             .iter()
-            .filter_map(|recall| {
-                if let Recall::Load(saved) = recall {
-                    Some(saved)
-                } else {
-                    None
-                }
-            })
+            .filter_map(|recall| if let Recall::Load(saved) = recall { Some(saved) } else { None })
             .collect();
         let cells = match (keeping, iteration, count) {
             (Keeping::Variables, ..) => Some(self.region_variables(&saves)),
@@ -324,11 +244,7 @@ impl<'a> Reverser<'a> {
         let mut cells = cells.map(Vec::into_iter);
         let (mut kept, mut pushed, mut popped) = (Pair::default(), Vec::new(), Vec::new());
         for recall in recalls {
-            let Saved {
-                value,
-                restored,
-                unless,
-            } = match recall {
+            let Saved { value, restored, unless } = match recall {
                 Recall::Compute(var, expr) => {
                     kept.backward.push(Stmt::Let(var, expr));
                     continue;
@@ -342,11 +258,7 @@ impl<'a> Reverser<'a> {
             } else {
                 value
             };
-            let loaded = if unless.is_some() {
-                self.vars.add(ty)
-            } else {
-                restored
-            };
+            let loaded = if unless.is_some() { self.vars.add(ty) } else { restored };
             let load = match cells.as_mut().and_then(Iterator::next) {
                 Some((to, from)) => {
                     save.push(Stmt::Store(to, value.into()));
@@ -366,14 +278,8 @@ impl<'a> Reverser<'a> {
                 let mut reread = Block::new();
                 let value = self.vars.define(&mut reread, ty, read);
                 reread.push(Stmt::Store(restored.into(), value.into()));
-                let reload = load
-                    .into_iter()
-                    .chain([Stmt::Store(restored.into(), loaded.into())])
-                    .collect();
-                kept.backward.extend([
-                    Stmt::Declare(restored),
-                    Stmt::If(given.into(), reread, reload),
-                ]);
+                let reload = load.into_iter().chain([Stmt::Store(restored.into(), loaded.into())]).collect();
+                kept.backward.extend([Stmt::Declare(restored), Stmt::If(given.into(), reread, reload)]);
                 save = vec![Stmt::If(given.into(), Block::new(), save)];
             } else {
                 kept.backward.extend(load);
@@ -392,10 +298,7 @@ impl<'a> Reverser<'a> {
     fn region_variables(&mut self, saves: &[&Saved]) -> Vec<(Place, Place)> {
         let region = self.region();
         let cell = |saved: &&Saved| {
-            let name = format!(
-                "kept_{}",
-                self.vars[saved.value].name.as_deref().unwrap_or("value")
-            );
+            let name = format!("kept_{}", self.vars[saved.value].name.as_deref().unwrap_or("value"));
             let cell = self.vars.add_mutable(&name, self.vars[saved.value].ty);
             self.frames[region].header.push(Stmt::Let(cell, Expr::Zero));
             (cell.into(), cell.into())
@@ -412,68 +315,36 @@ impl<'a> Reverser<'a> {
         before: &mut Pair,
     ) -> Option<Vec<(Place, Place)>> {
         let ty = self.vars.types.resolve(self.vars[saves.first()?.value].ty);
-        let alike = saves
-            .iter()
-            .all(|saved| self.vars.types.resolve(self.vars[saved.value].ty) == ty);
+        let alike = saves.iter().all(|saved| self.vars.types.resolve(self.vars[saved.value].ty) == ty);
         if !alike || !(self.vars.types.is_float(ty) || ty == Ty::USIZE) {
             return None;
         }
         let slice = self.vars.types.add(Kind::Seq(ty, Storage::Slice));
-        let mut side =
-            |block: &mut Block, count: Atom, mutability, op: fn(Vec<Var>, Vec<Atom>) -> TapeOp| {
-                let column = self.vars.types.add(Kind::Ref(slice, mutability));
-                let (mut columns, mut lens) = (Vec::new(), Vec::new());
-                for saved in saves {
-                    let var = self.vars.add(column);
-                    self.vars[var].name = Some(format!(
-                        "saved_{}",
-                        self.vars[saved.value].name.as_deref().unwrap_or("values")
-                    ));
-                    columns.push(var);
-                    lens.push(saved.unless.as_ref().map_or(count, |&(given, _)| {
-                        let missing = self.vars.define(block, Ty::BOOL, Expr::Not(given.into()));
-                        let factor = self
-                            .vars
-                            .define(block, Ty::USIZE, Expr::Cast(missing.into()));
-                        self.vars
-                            .define(
-                                block,
-                                Ty::USIZE,
-                                Expr::Int(IntOp::Mul, count, factor.into()),
-                            )
-                            .into()
-                    }));
-                }
-                block.push(Stmt::Tape(op(columns.clone(), lens)));
-                columns
-            };
-        let written = side(
-            &mut before.forward,
-            counted.count,
-            Mutability::Mutable,
-            TapeOp::Columns,
-        );
-        let read = side(
-            &mut before.backward,
-            count,
-            Mutability::Shared,
-            TapeOp::PopColumns,
-        );
+        let mut side = |block: &mut Block, count: Atom, mutability, op: fn(Vec<Var>, Vec<Atom>) -> TapeOp| {
+            let column = self.vars.types.add(Kind::Ref(slice, mutability));
+            let (mut columns, mut lens) = (Vec::new(), Vec::new());
+            for saved in saves {
+                let var = self.vars.add(column);
+                self.vars[var].name =
+                    Some(format!("saved_{}", self.vars[saved.value].name.as_deref().unwrap_or("values")));
+                columns.push(var);
+                lens.push(saved.unless.as_ref().map_or(count, |&(given, _)| {
+                    let missing = self.vars.define(block, Ty::BOOL, Expr::Not(given.into()));
+                    let factor = self.vars.define(block, Ty::USIZE, Expr::Cast(missing.into()));
+                    self.vars.define(block, Ty::USIZE, Expr::Int(IntOp::Mul, count, factor.into())).into()
+                }));
+            }
+            block.push(Stmt::Tape(op(columns.clone(), lens)));
+            columns
+        };
+        let written = side(&mut before.forward, counted.count, Mutability::Mutable, TapeOp::Columns);
+        let read = side(&mut before.backward, count, Mutability::Shared, TapeOp::PopColumns);
         let cell = |column: Var, index: Var| Place::from(column).then(Step::Deref).at(index);
-        Some(
-            written
-                .into_iter()
-                .zip(read)
-                .map(|(to, from)| (cell(to, counted.counter), cell(from, counter)))
-                .collect(),
-        )
+        Some(written.into_iter().zip(read).map(|(to, from)| (cell(to, counted.counter), cell(from, counter))).collect())
     }
 
     /// The innermost open block whose reverse follows in the same scope.
     pub(super) fn region(&self) -> usize {
-        self.frames
-            .iter()
-            .rposition(|frame| frame.keeping == Keeping::Scope)
-            .unwrap_or(0)
+        self.frames.iter().rposition(|frame| frame.keeping == Keeping::Scope).unwrap_or(0)
     }
 }

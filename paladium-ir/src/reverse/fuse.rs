@@ -31,11 +31,7 @@ impl<'a> Reverser<'a> {
             return None;
         }
         let mut footprint = self.footprint(stmt);
-        let scratch = if stmt.is_loop() {
-            self.scratch(stmt, &mut footprint)?
-        } else {
-            Vec::new()
-        };
+        let scratch = if stmt.is_loop() { self.scratch(stmt, &mut footprint)? } else { Vec::new() };
         let frame = self.frame();
         let mut forward = Block::new();
         if frame.current + 1 == frame.stmts.len() && !is_call {
@@ -49,24 +45,13 @@ impl<'a> Reverser<'a> {
             return None;
         }
         let frame = self.frame();
-        let inputs_last = footprint.inputs.iter().all(|input| {
-            frame
-                .last_write
-                .get(input)
-                .is_none_or(|&last| last <= frame.current)
-        });
-        let seeds: Option<Vec<Atom>> = outputs
-            .iter()
-            .map(|&output| inputs_last.then(|| self.seed(output, &mut forward))?)
-            .collect();
+        let inputs_last =
+            footprint.inputs.iter().all(|input| frame.last_write.get(input).is_none_or(|&last| last <= frame.current));
+        let seeds: Option<Vec<Atom>> =
+            outputs.iter().map(|&output| inputs_last.then(|| self.seed(output, &mut forward))?).collect();
         match (seeds, outputs.as_slice()) {
             (Some(seeds), _) => {
-                self.seeded(
-                    stmt,
-                    outputs.into_iter().zip(seeds).collect(),
-                    &scratch,
-                    &mut forward,
-                );
+                self.seeded(stmt, outputs.into_iter().zip(seeds).collect(), &scratch, &mut forward);
                 Some(forward)
             }
             (None, &[output]) => self.scale_later(stmt, output, &footprint, &scratch, out),
@@ -78,10 +63,7 @@ impl<'a> Reverser<'a> {
     fn outputs(&self, stmt: &Stmt, footprint: &Footprint) -> Option<Vec<Var>> {
         let frame = self.frames.last()?;
         let is_unset = |var: &Var| {
-            let declared = self
-                .definitions
-                .get(var)
-                .filter(|found| found.frame + 1 == self.frames.len());
+            let declared = self.definitions.get(var).filter(|found| found.frame + 1 == self.frames.len());
             declared.is_some_and(|found| {
                 matches!(frame.stmts[found.position], Stmt::Declare(_))
                     && !frame.stmts[found.position..frame.current]
@@ -89,20 +71,10 @@ impl<'a> Reverser<'a> {
                         .any(|earlier| earlier.written(self.vars).contains(var))
             })
         };
-        let result = if let Stmt::Call(call) = stmt {
-            call.result
-        } else {
-            None
-        };
-        let outputs: Vec<Var> = footprint
-            .sums
-            .iter()
-            .chain(footprint.overwritten.keys())
-            .copied()
-            .chain(result)
-            .collect();
-        let simple = footprint.overwritten.keys().all(is_unset)
-            && outputs.iter().all(|&var| self.vars.is_float(var));
+        let result = if let Stmt::Call(call) = stmt { call.result } else { None };
+        let outputs: Vec<Var> =
+            footprint.sums.iter().chain(footprint.overwritten.keys()).copied().chain(result).collect();
+        let simple = footprint.overwritten.keys().all(is_unset) && outputs.iter().all(|&var| self.vars.is_float(var));
         (simple && !stmt.may_exit()).then_some(outputs)
     }
 
@@ -116,10 +88,7 @@ impl<'a> Reverser<'a> {
         scratch: &[Var],
         out: &mut Block,
     ) -> Option<Block> {
-        let only_floats = footprint
-            .inputs
-            .iter()
-            .all(|&input| self.vars.is_float(input));
+        let only_floats = footprint.inputs.iter().all(|&input| self.vars.is_float(input));
         if !only_floats && !(footprint.has_data && self.runs_once()) {
             return None;
         }
@@ -131,8 +100,7 @@ impl<'a> Reverser<'a> {
             let mut backward = Block::new();
             let forward = self.taped(stmt, &mut backward);
             if !contains(&forward, |stmt| {
-                stmt.is_loop() && stmt.any(&Stmt::uses_tape)
-                    || matches!(stmt, Stmt::Tape(TapeOp::Columns(..)))
+                stmt.is_loop() && stmt.any(&Stmt::uses_tape) || matches!(stmt, Stmt::Tape(TapeOp::Columns(..)))
             }) {
                 out.extend(backward);
                 return Some(forward);
@@ -152,12 +120,7 @@ impl<'a> Reverser<'a> {
             forward.push(Stmt::Let(partial, Expr::Zero));
             partials.push((input, partial, self.tangents.insert(input, partial)));
         }
-        self.seeded(
-            stmt,
-            vec![(output, Atom::float(1.0, ty))],
-            scratch,
-            &mut forward,
-        );
+        self.seeded(stmt, vec![(output, Atom::float(1.0, ty))], scratch, &mut forward);
         for (input, partial, real) in partials {
             self.restore(input, real);
             let scaled = self.tangent_value(input);
@@ -167,13 +130,7 @@ impl<'a> Reverser<'a> {
         Some(forward)
     }
 
-    fn seeded(
-        &mut self,
-        stmt: &'a Stmt,
-        seeds: Vec<(Var, Atom)>,
-        scratch: &[Var],
-        forward: &mut Block,
-    ) {
+    fn seeded(&mut self, stmt: &'a Stmt, seeds: Vec<(Var, Atom)>, scratch: &[Var], forward: &mut Block) {
         if let (Stmt::Call(_), &[(_, seed)]) = (stmt, seeds.as_slice()) {
             return self.joint(stmt, Some(seed), scratch, forward);
         }
@@ -184,9 +141,7 @@ impl<'a> Reverser<'a> {
             replaced.push((output, self.tangents.insert(output, tangent)));
         }
         self.joint(stmt, None, scratch, forward);
-        replaced
-            .into_iter()
-            .for_each(|(output, real)| self.restore(output, real));
+        replaced.into_iter().for_each(|(output, real)| self.restore(output, real));
     }
 
     fn restore(&mut self, var: Var, tangent: Option<Var>) {
@@ -196,29 +151,18 @@ impl<'a> Reverser<'a> {
 
     /// Appends `stmt` with each of its blocks a region of its own.
     fn joint(&mut self, stmt: &'a Stmt, seed: Option<Atom>, scratch: &[Var], forward: &mut Block) {
-        let checks: Block = scratch
-            .iter()
-            .map(|&var| Stmt::Tape(TapeOp::ExpectZero(self.tangent(var).into())))
-            .collect();
+        let checks: Block =
+            scratch.iter().map(|&var| Stmt::Tape(TapeOp::ExpectZero(self.tangent(var).into()))).collect();
         self.conditions.speculates |= !checks.is_empty();
         forward.extend(checks.clone());
         let iteration = stmt.is_loop().then_some(Iteration::Other);
-        let mut region = |block: &'a Block| {
-            [
-                self.block(block, Keeping::Scope, iteration).forward,
-                checks.clone(),
-            ]
-            .concat()
-        };
+        let mut region =
+            |block: &'a Block| [self.block(block, Keeping::Scope, iteration).forward, checks.clone()].concat();
         let joint = match (stmt, seed) {
-            (Stmt::If(condition, then, otherwise), _) => {
-                Stmt::If(*condition, region(then), region(otherwise))
-            }
+            (Stmt::If(condition, then, otherwise), _) => Stmt::If(*condition, region(then), region(otherwise)),
             (Stmt::Scope(label, body), _) => Stmt::Scope(*label, region(body)),
             (Stmt::Loop(body), _) => Stmt::Loop(region(body)),
-            (Stmt::For(counted), _) => {
-                Stmt::counted(counted.counter, counted.count, region(&counted.body))
-            }
+            (Stmt::For(counted), _) => Stmt::counted(counted.counter, counted.count, region(&counted.body)),
             (Stmt::Call(call), Some(seed)) => return self.fused_call(call, seed, forward),
             _ => unreachable!("only calls and statements with blocks are fused"),
         };
@@ -246,29 +190,20 @@ impl<'a> Reverser<'a> {
         let mut stepping: HashSet<Var> = stmt.defined().iter().copied().collect();
         let mut indexed = false;
         stmt.walk(&mut |inner| match inner {
-            Stmt::Let(var, expr @ Expr::Int(..))
-                if expr.mentioned().iter().any(|used| stepping.contains(used)) =>
-            {
+            Stmt::Let(var, expr @ Expr::Int(..)) if expr.mentioned().iter().any(|used| stepping.contains(used)) => {
                 stepping.extend([*var])
             }
             _ => {}
         });
         stmt.places(&mut |place, _| {
             indexed |= overwritten.contains_key(&place.root)
-                && place
-                    .atoms()
-                    .filter_map(Atom::var)
-                    .any(|index| stepping.contains(&index));
+                && place.atoms().filter_map(Atom::var).any(|index| stepping.contains(&index));
         });
         let looks_fresh = |(var, first): (&Var, &Access)| {
             matches!(first, Access::Store | Access::Modify) && !used_later.contains(var)
         };
         let ends_unchecked = stmt.may_exit();
-        if indexed
-            || ends_unchecked
-            || footprint.sums.is_empty()
-            || !overwritten.iter().all(looks_fresh)
-        {
+        if indexed || ends_unchecked || footprint.sums.is_empty() || !overwritten.iter().all(looks_fresh) {
             return None;
         }
         Some(overwritten.into_keys().collect())
@@ -278,17 +213,9 @@ impl<'a> Reverser<'a> {
         let locals = stmt.locals();
         let mut footprint = Footprint::default();
         let mut accesses: BTreeMap<Var, Vec<Access>> = BTreeMap::new();
-        self.active_uses(stmt, &mut |var, access| {
-            accesses.entry(var).or_default().push(access)
-        });
-        for (var, accesses) in accesses
-            .into_iter()
-            .filter(|(var, _)| !locals.contains(var))
-        {
-            if accesses
-                .iter()
-                .all(|access| matches!(access, Access::Read | Access::Consume))
-            {
+        self.active_uses(stmt, &mut |var, access| accesses.entry(var).or_default().push(access));
+        for (var, accesses) in accesses.into_iter().filter(|(var, _)| !locals.contains(var)) {
+            if accesses.iter().all(|access| matches!(access, Access::Read | Access::Consume)) {
                 footprint.inputs.insert(var);
             } else if accesses.iter().all(|access| *access == Access::Accumulate) {
                 footprint.sums.insert(var);
@@ -297,8 +224,7 @@ impl<'a> Reverser<'a> {
             }
         }
         stmt.mentions(&mut |var| {
-            footprint.has_data |=
-                !locals.contains(&var) && !self.activity.has(var) && !self.vars.is_scalar(var)
+            footprint.has_data |= !locals.contains(&var) && !self.activity.has(var) && !self.vars.is_scalar(var)
         });
         footprint
     }
@@ -311,9 +237,7 @@ impl<'a> Reverser<'a> {
             }
             stmt.uses(&mut |used| match used {
                 Use::Atom(&Atom::Var(var)) if self.activity.has(var) => visit(var, Access::Read),
-                Use::Place(place, access)
-                    if self.activity.has(place.root) && access != Access::Inspect =>
-                {
+                Use::Place(place, access) if self.activity.has(place.root) && access != Access::Inspect => {
                     visit(place.root, access)
                 }
                 _ => {}

@@ -16,8 +16,7 @@ use std::collections::HashMap;
 
 use crate::activity::Activity;
 use crate::{
-    Block, Expr, Function, Kind, Mutability, Stmt, TangentInfo, Ty, Var, VarInfo, Vars, Wrapper,
-    simplify, tune,
+    Block, Expr, Function, Kind, Mutability, Stmt, TangentInfo, Ty, Var, VarInfo, Vars, Wrapper, simplify, tune,
 };
 use frame::{Definition, Frame, Keeping};
 
@@ -64,12 +63,8 @@ pub fn reverse(function: &mut Function) -> Sweeps {
     let (split_body, joint_body) = (function.body.clone(), aborting);
 
     let seed = tangent_var(&mut function.vars, function.result, false);
-    let params: Vec<Companions> = function
-        .params
-        .clone()
-        .iter()
-        .map(|param| companions(&mut function.vars, param.var, param.active))
-        .collect();
+    let params: Vec<Companions> =
+        function.params.clone().iter().map(|param| companions(&mut function.vars, param.var, param.active)).collect();
 
     let sweep = |function: &mut Function, body: Block, keeping: Keeping| {
         function.body = body;
@@ -78,9 +73,7 @@ pub fn reverse(function: &mut Function) -> Sweeps {
         let mut reverser = Reverser::new(&mut function.vars, &function.body, activity);
         reverser.tangents.insert(function.result, seed);
         for (param, companions) in function.params.iter().zip(&params) {
-            reverser
-                .tangents
-                .extend(companions.slot.map(|slot| (param.var, slot)));
+            reverser.tangents.extend(companions.slot.map(|slot| (param.var, slot)));
             if keeping == Keeping::Tape {
                 reverser.supplied.insert(param.var, *companions);
             }
@@ -88,30 +81,12 @@ pub fn reverse(function: &mut Function) -> Sweeps {
         let pair = reverser.block(&function.body, keeping, None);
         (pair, reverser.conditions)
     };
-    let (
-        Pair {
-            forward: mut joint, ..
-        },
-        conditions,
-    ) = sweep(function, joint_body, Keeping::Scope);
-    let (
-        Pair {
-            mut forward,
-            mut backward,
-        },
-        _,
-    ) = sweep(function, split_body, Keeping::Tape);
+    let (Pair { forward: mut joint, .. }, conditions) = sweep(function, joint_body, Keeping::Scope);
+    let (Pair { mut forward, mut backward }, _) = sweep(function, split_body, Keeping::Tape);
     for block in [&mut joint, &mut forward, &mut backward] {
         tune::tune(&mut function.vars, block);
     }
-    Sweeps {
-        seed,
-        params,
-        forward,
-        backward,
-        joint,
-        conditions,
-    }
+    Sweeps { seed, params, forward, backward, joint, conditions }
 }
 
 fn companions(vars: &mut Vars, param: Var, active: bool) -> Companions {
@@ -125,23 +100,13 @@ fn companions(vars: &mut Vars, param: Var, active: bool) -> Companions {
     let slot = active.then(|| {
         let slot = tangent_var(vars, param, true);
         // A float always has somewhere to go, and an output is always wanted.
-        if !vars.is_float(param)
-            && !matches!(vars.types.kind(ty), Kind::Ref(_, Mutability::Mutable))
-        {
+        if !vars.is_float(param) && !matches!(vars.types.kind(ty), Kind::Ref(_, Mutability::Mutable)) {
             let wanted = Some(named(vars, "wanted", Ty::BOOL));
-            vars[slot].tangent = Some(TangentInfo {
-                of: param,
-                borrowed: true,
-                wanted,
-            });
+            vars[slot].tangent = Some(TangentInfo { of: param, borrowed: true, wanted });
         }
         slot
     });
-    Companions {
-        given: named(vars, "given", Ty::BOOL),
-        again: named(vars, "again", optional),
-        slot,
-    }
+    Companions { given: named(vars, "given", Ty::BOOL), again: named(vars, "again", optional), slot }
 }
 
 /// A new variable for a tangent of `of`.
@@ -151,11 +116,7 @@ fn tangent_var(vars: &mut Vars, of: Var, borrowed: bool) -> Var {
         ty: vars[of].ty,
         mutable: true,
         annotation: None,
-        tangent: Some(TangentInfo {
-            of,
-            borrowed,
-            wanted: None,
-        }),
+        tangent: Some(TangentInfo { of, borrowed, wanted: None }),
     })
 }
 
@@ -194,17 +155,8 @@ impl<'a> Reverser<'a> {
                 }
                 let mut sources = Vec::new();
                 stmt.mentions(&mut |var| sources.push(var));
-                for target in stmt
-                    .defined()
-                    .iter()
-                    .copied()
-                    .chain(stmt.written(vars))
-                    .filter(may_borrow)
-                {
-                    lenders
-                        .entry(target)
-                        .or_default()
-                        .extend(sources.iter().filter(|&&source| source != target));
+                for target in stmt.defined().iter().copied().chain(stmt.written(vars)).filter(may_borrow) {
+                    lenders.entry(target).or_default().extend(sources.iter().filter(|&&source| source != target));
                 }
             });
         }

@@ -2,10 +2,7 @@
 
 use super::Reverser;
 use super::frame::{Definition, Iteration, Keeping, Recall, Saved};
-use crate::{
-    Atom, Block, Effect, Expr, Input, Kind, Mutability, Place, Step, Stmt, Storage, TapeOp, Use,
-    Var,
-};
+use crate::{Atom, Block, Effect, Expr, Input, Kind, Mutability, Place, Step, Stmt, Storage, TapeOp, Use, Var};
 
 /// How many operations may be repeated to spare one save.
 const MOST_RECOMPUTED: usize = 48;
@@ -35,37 +32,24 @@ impl Reverser<'_> {
     /// What stands for `atom` in the reverse sweep.
     pub(super) fn recall(&mut self, atom: Atom) -> Atom {
         let Some(var) = atom.var() else { return atom };
-        let frame = self
-            .definitions
-            .get(&var)
-            .map_or(0, |definition| definition.frame);
+        let frame = self.definitions.get(&var).map_or(0, |definition| definition.frame);
         let plan = match self.plan(var) {
             Plan::Available(var) => return var.into(),
             // One save is never worse than one other, and an operand's may serve twice.
-            _ if self.vars.is_scalar(var) && self.saves_for(atom).is_none_or(|saves| saves > 1) => {
-                Plan::Save
-            }
+            _ if self.vars.is_scalar(var) && self.saves_for(atom).is_none_or(|saves| saves > 1) => Plan::Save,
             plan => plan,
         };
         let restored = self.vars.twin(var);
         let recall = match plan {
             Plan::Recompute(expr) => Recall::Compute(restored, self.recall_expr(expr)),
             Plan::Snapshot(frame, sequence, index) => {
-                let item = self
-                    .snapshot(frame, &sequence, false)
-                    .at(self.recall(index));
+                let item = self.snapshot(frame, &sequence, false).at(self.recall(index));
                 Recall::Compute(restored, Expr::Read(item))
             }
-            Plan::Either(given, expr) => Recall::Load(Saved {
-                value: var,
-                restored,
-                unless: Some((given, self.recall_expr(expr))),
-            }),
-            Plan::Save | Plan::Available(_) => Recall::Load(Saved {
-                value: var,
-                restored,
-                unless: None,
-            }),
+            Plan::Either(given, expr) => {
+                Recall::Load(Saved { value: var, restored, unless: Some((given, self.recall_expr(expr))) })
+            }
+            Plan::Save | Plan::Available(_) => Recall::Load(Saved { value: var, restored, unless: None }),
         };
         self.frames[frame].recalls.push(recall);
         self.frames[frame].recalled.insert(var, restored);
@@ -103,12 +87,10 @@ impl Reverser<'_> {
             match self.plan(var) {
                 Plan::Available(_) => {}
                 Plan::Snapshot(_, _, index) => pending.push(index),
-                Plan::Recompute(expr) | Plan::Either(_, expr) => {
-                    expr.uses(&mut |used| match used {
-                        Use::Atom(atom) => pending.push(*atom),
-                        Use::Place(place, _) => pending.extend(place.atoms()),
-                    })
-                }
+                Plan::Recompute(expr) | Plan::Either(_, expr) => expr.uses(&mut |used| match used {
+                    Use::Atom(atom) => pending.push(*atom),
+                    Use::Place(place, _) => pending.extend(place.atoms()),
+                }),
                 Plan::Save => saves += 1,
             }
         }
@@ -140,14 +122,11 @@ impl Reverser<'_> {
         };
         match expr {
             Expr::Prim(prim, ..) if prim.is_costly() => Plan::Save,
-            Expr::Read(place) => self
-                .from_snapshot(place, definition)
-                .unwrap_or_else(|| reread(place, Expr::Read)),
+            Expr::Read(place) => self.from_snapshot(place, definition).unwrap_or_else(|| reread(place, Expr::Read)),
             Expr::Len(place) => reread(place, Expr::Len),
             Expr::IsPresent(place) => reread(place, Expr::IsPresent),
             Expr::Foreign(foreign)
-                if foreign.effect == Effect::Cheap
-                    && foreign.inputs.iter().all(|input| self.can_repeat(input)) =>
+                if foreign.effect == Effect::Cheap && foreign.inputs.iter().all(|input| self.can_repeat(input)) =>
             {
                 Plan::Recompute(expr.clone())
             }
@@ -158,10 +137,7 @@ impl Reverser<'_> {
             | Expr::Not(_)
             | Expr::Cast(_)
             | Expr::Detach(_)
-                if expr
-                    .mentioned()
-                    .iter()
-                    .all(|&operand| self.vars.is_scalar(operand)) =>
+                if expr.mentioned().iter().all(|&operand| self.vars.is_scalar(operand)) =>
             {
                 Plan::Recompute(expr.clone())
             }
@@ -181,10 +157,7 @@ impl Reverser<'_> {
 
     /// Whether `var` is a constant of the host program, which can be named again anywhere.
     fn is_constant(&self, var: Var) -> bool {
-        let expr = self
-            .definitions
-            .get(&var)
-            .and_then(|definition| definition.expr);
+        let expr = self.definitions.get(&var).and_then(|definition| definition.expr);
         !self.vars[var].mutable
             && self.vars.types.is_copy(self.vars[var].ty)
             && matches!(expr, Some(Expr::Foreign(code)) if code.is_constant())
@@ -194,50 +167,27 @@ impl Reverser<'_> {
     pub(super) fn source(&self, place: &Place) -> Source {
         let root = place.root;
         if let Some(companions) = self.supplied.get(&root) {
-            if self.vars.types.any(self.vars[root].ty, &|kind| {
-                matches!(kind, Kind::Ref(_, Mutability::Mutable))
-            }) {
+            if self.vars.types.any(self.vars[root].ty, &|kind| matches!(kind, Kind::Ref(_, Mutability::Mutable))) {
                 return Source::Lost(place.clone());
             }
-            let path = [Step::Payload]
-                .into_iter()
-                .chain(place.path.iter().copied())
-                .collect();
-            return Source::Supplied(
-                Place {
-                    root: companions.again,
-                    path,
-                },
-                companions.given,
-            );
+            let path = [Step::Payload].into_iter().chain(place.path.iter().copied()).collect();
+            return Source::Supplied(Place { root: companions.again, path }, companions.given);
         }
         if self.is_constant(root) || self.is_unchanged(root) {
             return Source::Unchanged(place.clone());
         }
         // A copy or a borrow holds what its original held.
-        let copied = self
-            .definitions
-            .get(&root)
-            .filter(|definition| self.frames[definition.frame].keeping != Keeping::Scope);
-        let original = match (
-            copied.and_then(|definition| definition.expr),
-            place.path.as_slice(),
-        ) {
+        let copied =
+            self.definitions.get(&root).filter(|definition| self.frames[definition.frame].keeping != Keeping::Scope);
+        let original = match (copied.and_then(|definition| definition.expr), place.path.as_slice()) {
             _ if self.vars[root].mutable => None,
-            (Some(Expr::Read(original)), path) if !self.vars.may_move(original) => {
-                Some((original, path))
-            }
-            (Some(Expr::Borrow(original, Mutability::Shared)), [Step::Deref, path @ ..]) => {
-                Some((original, path))
-            }
+            (Some(Expr::Read(original)), path) if !self.vars.may_move(original) => Some((original, path)),
+            (Some(Expr::Borrow(original, Mutability::Shared)), [Step::Deref, path @ ..]) => Some((original, path)),
             _ => None,
         };
-        match original.map(|(original, path)| {
-            self.source(&Place {
-                root: original.root,
-                path: [&original.path, path].concat(),
-            })
-        }) {
+        match original
+            .map(|(original, path)| self.source(&Place { root: original.root, path: [&original.path, path].concat() }))
+        {
             Some(Source::Lost(_)) | None => Source::Lost(place.clone()),
             Some(source) => source,
         }
@@ -247,9 +197,7 @@ impl Reverser<'_> {
     fn is_unchanged(&self, var: Var) -> bool {
         let region = &self.frames[self.region()];
         let in_scope = |var: Var| {
-            self.definitions
-                .get(&var)
-                .is_none_or(|found| self.frames[found.frame].keeping == Keeping::Scope)
+            self.definitions.get(&var).is_none_or(|found| self.frames[found.frame].keeping == Keeping::Scope)
         };
         if region.keeping != Keeping::Scope || !in_scope(var) {
             return false;
@@ -257,11 +205,7 @@ impl Reverser<'_> {
         // Reading through a borrow would keep it alive while its lender is written.
         let (mut pending, mut seen) = (vec![var], Vec::new());
         while let Some(var) = pending.pop() {
-            if region
-                .last_write
-                .get(&var)
-                .is_some_and(|&position| position >= region.current)
-            {
+            if region.last_write.get(&var).is_some_and(|&position| position >= region.current) {
                 return false;
             }
             if !seen.contains(&var) {
@@ -276,19 +220,13 @@ impl Reverser<'_> {
         let (sequence, index) = place.as_item()?;
         // A sequence that two nested loops scan from its start is read many times over.
         let scans = self.frames.iter().any(|frame| matches!(frame.iteration, Some(Iteration::Counted(counted, _)) if index.var() == Some(counted.counter)));
-        let frame =
-            self.snapshot_frame(&sequence, read.frame, if scans { 2 } else { usize::MAX })?;
+        let frame = self.snapshot_frame(&sequence, read.frame, if scans { 2 } else { usize::MAX })?;
         Some(Plan::Snapshot(frame, sequence, index))
     }
 
     /// The open block whose current statement is best followed by a copy of `sequence`, for a use in block
     /// `user`. A copy pays if the sequence was itself made as often, or if the use is `loops` loops deeper.
-    pub(super) fn snapshot_frame(
-        &self,
-        sequence: &Place,
-        user: usize,
-        loops: usize,
-    ) -> Option<usize> {
+    pub(super) fn snapshot_frame(&self, sequence: &Place, user: usize, loops: usize) -> Option<usize> {
         let flat = matches!(self.vars.types.kind(self.vars.place_ty(sequence)), Kind::Seq(item, _) if self.vars.types.is_float(*item));
         let original = match self.source(sequence) {
             Source::Unchanged(_) => false,
@@ -298,21 +236,13 @@ impl Reverser<'_> {
         if !flat || !original || sequence.is_checked() {
             return None;
         }
-        let home = self
-            .definitions
-            .get(&sequence.root)
-            .map(|definition| definition.frame);
+        let home = self.definitions.get(&sequence.root).map(|definition| definition.frame);
         let loops_between = |outer: usize, inner: usize| {
-            self.frames[outer + 1..=inner]
-                .iter()
-                .filter(|frame| frame.iteration.is_some())
-                .count()
+            self.frames[outer + 1..=inner].iter().filter(|frame| frame.iteration.is_some()).count()
         };
         let frame = (home.unwrap_or(0).max(self.region())..user).find(|&frame| {
             let around = self.frames[frame].stmts.get(self.frames[frame].current);
-            around.is_some_and(|stmt| {
-                !stmt.may_exit() && !stmt.written(self.vars).contains(&sequence.root)
-            })
+            around.is_some_and(|stmt| !stmt.may_exit() && !stmt.written(self.vars).contains(&sequence.root))
         })?;
         let fresh = home.is_some_and(|home| loops_between(home, frame) == 0)
             && !self.vars.types.may_borrow(self.vars[sequence.root].ty);
@@ -324,34 +254,21 @@ impl Reverser<'_> {
         if let Some(copy) = self.frames[frame].snapshots.get(&(sequence.clone(), owned)) {
             return copy.clone();
         }
-        let item = self
-            .vars
-            .types
-            .project(self.vars.place_ty(sequence), &Step::Index(Atom::index(0)));
+        let item = self.vars.types.project(self.vars.place_ty(sequence), &Step::Index(Atom::index(0)));
         let slice = self.vars.types.add(Kind::Seq(item, Storage::Slice));
         let reference = self.vars.types.add(Kind::Ref(slice, Mutability::Shared));
-        let (mut save, mut load) = (
-            vec![Stmt::Tape(TapeOp::PushSlice(sequence.clone()))],
-            Block::new(),
-        );
+        let (mut save, mut load) = (vec![Stmt::Tape(TapeOp::PushSlice(sequence.clone()))], Block::new());
         let mut var = self.vars.define(&mut load, reference, Expr::PopSlice);
         if let Source::Supplied(place, given) = self.source(sequence) {
             let (either, mut reread) = (self.vars.add(reference), Block::new());
-            let again = self.vars.define(
-                &mut reread,
-                reference,
-                Expr::Borrow(place, Mutability::Shared),
-            );
+            let again = self.vars.define(&mut reread, reference, Expr::Borrow(place, Mutability::Shared));
             reread.push(Stmt::Store(either.into(), again.into()));
             load.push(Stmt::Store(either.into(), var.into()));
             load = vec![Stmt::Declare(either), Stmt::If(given.into(), reread, load)];
             save = vec![Stmt::If(given.into(), Block::new(), save)];
             var = either;
         }
-        self.vars[var].name = self.vars[sequence.root]
-            .name
-            .as_ref()
-            .map(|name| format!("saved_{name}"));
+        self.vars[var].name = self.vars[sequence.root].name.as_ref().map(|name| format!("saved_{name}"));
         let mut copy = Place::from(var).then(Step::Deref);
         if owned {
             let vec = self.vars.types.add(Kind::Seq(item, Storage::Vec));
@@ -360,9 +277,7 @@ impl Reverser<'_> {
         let frame = &mut self.frames[frame];
         frame.around.forward.splice(..0, save);
         frame.around.backward.extend(load);
-        frame
-            .snapshots
-            .insert((sequence.clone(), owned), copy.clone());
+        frame.snapshots.insert((sequence.clone(), owned), copy.clone());
         copy
     }
 }

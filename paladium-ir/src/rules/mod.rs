@@ -132,9 +132,7 @@ impl Prim {
         };
         let plural = if arity == 1 { "" } else { "s" };
         let wrong = || format!("`{name}` takes {arity} argument{plural}, not {arguments}");
-        meanings
-            .find(|prim| prim.arity() == arguments)
-            .ok_or_else(wrong)
+        meanings.find(|prim| prim.arity() == arguments).ok_or_else(wrong)
     }
 
     /// Whether `name` means a primitive in a written formula.

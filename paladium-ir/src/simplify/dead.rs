@@ -13,8 +13,7 @@ pub fn remove_dead(vars: &Vars, block: &mut Block) {
 fn sweep(vars: &Vars, block: &mut Block, counts: &mut HashMap<Var, usize>) {
     let mut kept = Vec::with_capacity(block.len());
     while let Some(mut stmt) = block.pop() {
-        stmt.blocks_mut()
-            .for_each(|inner| sweep(vars, inner, counts));
+        stmt.blocks_mut().for_each(|inner| sweep(vars, inner, counts));
         let dead = match &stmt {
             Stmt::Let(var, expr) => {
                 let unused = counts.get(var).is_none_or(|&count| count == 0);

@@ -10,10 +10,7 @@ pub fn abort_on_failure(block: &mut Block) {
     if let [.., Stmt::Store(_, failure), Stmt::Break(_, Exit::Failure)] = block[..] {
         block.splice(block.len() - 2.., [Stmt::Abort(failure)]);
     }
-    block
-        .iter_mut()
-        .flat_map(Stmt::blocks_mut)
-        .for_each(abort_on_failure);
+    block.iter_mut().flat_map(Stmt::blocks_mut).for_each(abort_on_failure);
 }
 
 /// Runs the pass.
@@ -27,8 +24,7 @@ pub fn straighten_exits(vars: &Vars, block: &mut Block) {
                 _ => {}
             }
         }
-        stmt.blocks_mut()
-            .for_each(|inner| straighten_exits(vars, inner));
+        stmt.blocks_mut().for_each(|inner| straighten_exits(vars, inner));
         let ends = stmt.diverges();
         match stmt {
             Stmt::Scope(label, mut body) => {
@@ -54,9 +50,9 @@ fn jumps_away(block: &Block) -> bool {
 fn drop_final_breaks(block: &mut Block, label: Label) {
     match block.last_mut() {
         Some(Stmt::Break(target, _)) if *target == label => drop(block.pop()),
-        Some(last @ (Stmt::If(..) | Stmt::Scope(..))) => last
-            .blocks_mut()
-            .for_each(|inner| drop_final_breaks(inner, label)),
+        Some(last @ (Stmt::If(..) | Stmt::Scope(..))) => {
+            last.blocks_mut().for_each(|inner| drop_final_breaks(inner, label))
+        }
         _ => {}
     }
 }
@@ -65,9 +61,6 @@ fn drop_final_breaks(block: &mut Block, label: Label) {
 fn owns_host_value(vars: &Vars, block: &Block) -> bool {
     block.iter().any(|stmt| {
         matches!(stmt, Stmt::Let(_, Expr::Foreign(_)) | Stmt::Run(..))
-            && stmt
-                .defined()
-                .iter()
-                .any(|&var| vars.types.is_opaque(vars[var].ty))
+            && stmt.defined().iter().any(|&var| vars.types.is_opaque(vars[var].ty))
     })
 }

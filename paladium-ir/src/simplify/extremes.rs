@@ -21,11 +21,7 @@ pub fn skip_losers(vars: &mut Vars, block: &mut Block) {
 
 /// The operands, in the order in which `<` means that the running extreme stays as it is.
 fn losing_order(body: &Block) -> Option<(Atom, Atom)> {
-    let [
-        before @ ..,
-        Stmt::Let(result, Expr::Prim(prim, args, _)),
-        Stmt::Store(place, stored),
-    ] = body.as_slice()
+    let [before @ .., Stmt::Let(result, Expr::Prim(prim, args, _)), Stmt::Store(place, stored)] = body.as_slice()
     else {
         return None;
     };
@@ -36,13 +32,11 @@ fn losing_order(body: &Block) -> Option<(Atom, Atom)> {
         return None;
     }
     let is_running = |atom: &Atom| {
-        before.iter().any(|stmt| matches!(stmt, Stmt::Let(var, Expr::Read(read)) if read == place && atom.var() == Some(*var)))
+        before
+            .iter()
+            .any(|stmt| matches!(stmt, Stmt::Let(var, Expr::Read(read)) if read == place && atom.var() == Some(*var)))
     };
     let position = args.iter().position(is_running)?;
     let (running, candidate) = (args[position], args[1 - position]);
-    Some(if *prim == Prim::Max {
-        (candidate, running)
-    } else {
-        (running, candidate)
-    })
+    Some(if *prim == Prim::Max { (candidate, running) } else { (running, candidate) })
 }

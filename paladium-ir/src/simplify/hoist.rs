@@ -13,11 +13,8 @@ pub fn hoist(vars: &Vars, block: &mut Block) {
             for body in stmt.blocks_mut() {
                 block.extend(body.extract_if(.., |inner| match inner {
                     Stmt::Let(var, expr) if vars.is_scalar(*var) && !vars[*var].mutable => {
-                        let movable = expr.is_total()
-                            || matches!(expr, Expr::Foreign(code) if code.is_constant());
-                        movable
-                            && !expr.mentioned().iter().any(|used| varying.contains(used))
-                            && varying.remove(var)
+                        let movable = expr.is_total() || matches!(expr, Expr::Foreign(code) if code.is_constant());
+                        movable && !expr.mentioned().iter().any(|used| varying.contains(used)) && varying.remove(var)
                     }
                     _ => false,
                 }));

@@ -29,12 +29,7 @@ impl Sharing {
         let mut learnt = Vec::new();
         for stmt in block {
             stmt.uses_mut(&mut |mut used| {
-                used.map_atoms(&mut |atom| {
-                    atom.var()
-                        .and_then(|var| self.replaced.get(&var))
-                        .copied()
-                        .unwrap_or(atom)
-                });
+                used.map_atoms(&mut |atom| atom.var().and_then(|var| self.replaced.get(&var)).copied().unwrap_or(atom));
             });
             let written = stmt.written(vars);
             if stmt.is_loop() {
@@ -53,9 +48,7 @@ impl Sharing {
     }
 
     fn forget<'a>(&mut self, written: impl IntoIterator<Item = &'a Var>) {
-        written
-            .into_iter()
-            .for_each(|&var| *self.versions.entry(var).or_default() += 1);
+        written.into_iter().for_each(|&var| *self.versions.entry(var).or_default() += 1);
     }
 
     /// Simplifies a statement, and says what is known after it.
@@ -75,19 +68,14 @@ impl Sharing {
             Stmt::Let(var, expr) if vars.is_scalar(*var) && is_repeatable(expr) => {
                 let ty = vars.types.resolve(vars[*var].ty);
                 count_plainly(vars, expr);
-                let key = self.key(
-                    expr,
-                    matches!(expr, Expr::Cast(_) | Expr::Foreign(_)).then_some(ty),
-                );
+                let key = self.key(expr, matches!(expr, Expr::Cast(_) | Expr::Foreign(_)).then_some(ty));
                 let same = match expr {
                     Expr::Atom(atom) => Some(*atom),
                     Expr::Read(place) => self.part(place),
                     _ => None,
                 };
                 let same = same.or_else(|| self.known.get(&key).copied());
-                let Some(same) =
-                    same.filter(|&same| vars.types.kind(vars.atom_ty(same)) == vars.types.kind(ty))
-                else {
+                let Some(same) = same.filter(|&same| vars.types.kind(vars.atom_ty(same)) == vars.types.kind(ty)) else {
                     return Some((key, (*var).into()));
                 };
                 vars.types.unify(ty, vars.atom_ty(same));
@@ -114,9 +102,7 @@ impl Sharing {
         let (shape, parts) = self.built.get(&place.root)?;
         let position = match (shape, place.path.as_slice()) {
             (Shape::Tuple, [Step::Field(position)]) => *position,
-            (Shape::Array | Shape::Vec, [Step::Index(index)]) => {
-                usize::try_from(index.as_int()?).ok()?
-            }
+            (Shape::Array | Shape::Vec, [Step::Index(index)]) => usize::try_from(index.as_int()?).ok()?,
             _ => return None,
         };
         parts.get(position).copied()

@@ -19,28 +19,17 @@ fn rewrite(vars: &Vars, block: &mut Block, counts: &HashMap<Var, usize>) {
     let mut single: HashMap<Var, Expr> = HashMap::new();
     let mut reads: HashMap<Var, Vec<Var>> = HashMap::new();
     for mut stmt in std::mem::take(block) {
-        stmt.blocks_mut()
-            .for_each(|inner| rewrite(vars, inner, counts));
+        stmt.blocks_mut().for_each(|inner| rewrite(vars, inner, counts));
         let terms = match &stmt {
-            Stmt::Store(place, value) => {
-                terms(*value, place, &single, MOST_TERMS).filter(|terms| !terms.is_empty())
-            }
+            Stmt::Store(place, value) => terms(*value, place, &single, MOST_TERMS).filter(|terms| !terms.is_empty()),
             _ => None,
         };
         for root in stmt.written(vars) {
-            reads
-                .remove(&root)
-                .into_iter()
-                .flatten()
-                .for_each(|read| drop(single.remove(&read)));
+            reads.remove(&root).into_iter().flatten().for_each(|read| drop(single.remove(&read)));
         }
         match (stmt, terms) {
             (Stmt::Store(place, _), Some(terms)) => {
-                block.extend(
-                    terms
-                        .into_iter()
-                        .map(|(sign, term)| Stmt::Accumulate(place.clone(), sign, term)),
-                );
+                block.extend(terms.into_iter().map(|(sign, term)| Stmt::Accumulate(place.clone(), sign, term)));
             }
             (stmt, _) => {
                 if let Stmt::Let(var, expr) = &stmt
@@ -60,12 +49,7 @@ fn rewrite(vars: &Vars, block: &mut Block, counts: &HashMap<Var, usize>) {
 }
 
 /// What is added to `place`, in order, to make `value`.
-fn terms(
-    value: Atom,
-    place: &Place,
-    single: &HashMap<Var, Expr>,
-    budget: usize,
-) -> Option<Vec<(Sign, Atom)>> {
+fn terms(value: Atom, place: &Place, single: &HashMap<Var, Expr>, budget: usize) -> Option<Vec<(Sign, Atom)>> {
     let budget = budget.checked_sub(1)?;
     let extend = |base: Atom, sign, term| {
         let mut found = terms(base, place, single, budget)?;

@@ -25,7 +25,8 @@ impl Printer<'_> {
         let (mut stand_ins, mut imports) = (TokenStream::new(), TokenStream::new());
         for &snippet in callees {
             let callee = &self.host.callees[&snippet];
-            let (alias, arity, writes, mut path) = (alias(snippet, callee), callee.arg_spans.len(), callee.writes, callee.path.clone());
+            let (alias, arity, writes, mut path) =
+                (alias(snippet, callee), callee.arg_spans.len(), callee.writes, callee.path.clone());
             path.segments.iter_mut().for_each(|segment| segment.arguments = syn::PathArguments::None);
             imports.extend(quote!(use #path as #alias;));
             let plain = quote!(#rt::Plain<#arity, #writes>);
@@ -47,9 +48,14 @@ impl Printer<'_> {
     }
 
     /// The function of `libm` that `callee` may have been imported from.
-    fn libm_namesake<'c>(&self, callee: &'c Callee) -> Option<(&'c Ident, (paladium_ir::rules::Prim, paladium_ir::Ty))> {
+    fn libm_namesake<'c>(
+        &self,
+        callee: &'c Callee,
+    ) -> Option<(&'c Ident, (paladium_ir::rules::Prim, paladium_ir::Ty))> {
         let name = callee.path.get_ident()?;
-        libm_function(&name.to_string()).filter(|(prim, _)| prim.arity() == callee.arg_spans.len()).map(|found| (name, found))
+        libm_function(&name.to_string())
+            .filter(|(prim, _)| prim.arity() == callee.arg_spans.len())
+            .map(|found| (name, found))
     }
 
     /// Whether each of the callees can run twice, as an expression.
@@ -63,7 +69,8 @@ impl Printer<'_> {
         let (alias, path, span) = (alias(call.callee, callee), &callee.path, callee.path.span());
         let (rt, site) = (self.rt.clone(), self.witness(Witnessed::Site(call.callee.0)));
         let [mode, tape, saved, once] = ["mode", "tape", "saved", "once"].map(|part| self.fixed(part));
-        let args: Vec<TokenStream> = call.args.iter().zip(&callee.arg_spans).map(|(arg, &span)| locate(self.arg(arg), span)).collect();
+        let args: Vec<TokenStream> =
+            call.args.iter().zip(&callee.arg_spans).map(|(arg, &span)| locate(self.arg(arg), span)).collect();
         let value = match &call.sweep {
             Sweep::Plain => quote!(#path(#(#args),*)),
             Sweep::Forward(given) => {
@@ -77,7 +84,10 @@ impl Printer<'_> {
             }
             Sweep::Backward { again, slots, seed } => {
                 let gone = quote!(#alias::gone());
-                let supply = |again: &Option<(Arg, Atom)>| match again.as_ref().map(|(arg, flag)| (self.arg(arg), *flag)) {
+                let supply = |again: &Option<(Arg, Atom)>| match again
+                    .as_ref()
+                    .map(|(arg, flag)| (self.arg(arg), *flag))
+                {
                     Some((arg, Atom::Bool(true))) => quote!(::core::option::Option::Some(#arg)),
                     Some((arg, flag)) => {
                         let flag = self.atom(flag);
@@ -86,12 +96,17 @@ impl Printer<'_> {
                     None => gone.clone(),
                 };
                 let again: Vec<TokenStream> = again.iter().map(supply).collect();
-                let (slots, seed) = (self.slots(slots, &callee.arg_spans), seed.map_or(quote!(#alias::unused()), |seed| self.atom(seed).0));
+                let (slots, seed) = (
+                    self.slots(slots, &callee.arg_spans),
+                    seed.map_or(quote!(#alias::unused()), |seed| self.atom(seed).0),
+                );
                 return quote_spanned!(span=> #alias::backward(#site, #mode, #saved, (#(#again,)*), #slots, #seed););
             }
         };
         let mut checks = TokenStream::new();
-        if let Some(syn::PathArguments::AngleBracketed(generics)) = path.segments.last().map(|segment| &segment.arguments) {
+        if let Some(syn::PathArguments::AngleBracketed(generics)) =
+            path.segments.last().map(|segment| &segment.arguments)
+        {
             checks.extend(quote!(#alias::with_generics #generics(#site);));
         }
         if let Some((name, _)) = self.libm_namesake(callee) {
@@ -118,7 +133,8 @@ impl Printer<'_> {
         let slot = |(slot, &span): (&Option<Place>, &Span)| {
             let Some(place) = slot else { return locate(quote!(#rt::Discard), span) };
             let tangent = self.borrow(place, Mutability::Mutable);
-            let wanted = self.vars[place.root].tangent.and_then(|tangent| tangent.wanted).map(|wanted| self.name(wanted));
+            let wanted =
+                self.vars[place.root].tangent.and_then(|tangent| tangent.wanted).map(|wanted| self.name(wanted));
             let optional = |wanted| quote!(if #wanted { ::core::option::Option::Some(#tangent) } else { ::core::option::Option::None });
             locate(wanted.map_or(tangent.0.clone(), optional), span)
         };

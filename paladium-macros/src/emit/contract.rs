@@ -19,12 +19,20 @@ struct Bodies {
 }
 
 /// The contract's functions. Without a function to differentiate, they are stubs that keep callers compiling.
-pub fn functions(interface: &Interface, krate: &syn::Path, differentiated: Option<(&Function, &Host, &Sweeps)>) -> TokenStream {
+pub fn functions(
+    interface: &Interface,
+    krate: &syn::Path,
+    differentiated: Option<(&Function, &Host, &Sweeps)>,
+) -> TokenStream {
     let Interface { signature, rt, generics, .. } = interface;
     let (no_vars, no_host) = Default::default();
-    let mut printer = differentiated.map_or_else(|| Printer::new(&no_vars, &no_host, rt.clone()), |(function, host, _)| Printer::new(&function.vars, host, rt.clone()));
+    let mut printer = differentiated.map_or_else(
+        || Printer::new(&no_vars, &no_host, rt.clone()),
+        |(function, host, _)| Printer::new(&function.vars, host, rt.clone()),
+    );
     let [function, site, mode, tape, saved, once, given, again, slots, seed, depth] =
-        ["function", "site", "mode", "tape", "saved", "once", "given", "again", "slots", "seed", "depth"].map(|part| printer.fixed(part));
+        ["function", "site", "mode", "tape", "saved", "once", "given", "again", "slots", "seed", "depth"]
+            .map(|part| printer.fixed(part));
     let names: Vec<_> = match differentiated {
         Some((function, ..)) => function.params.iter().map(|param| printer.name(param.var)).collect(),
         None => (0..signature.parameters.len()).map(|at| format_ident!("arg{at}")).collect(),
@@ -35,9 +43,14 @@ pub fn functions(interface: &Interface, krate: &syn::Path, differentiated: Optio
         None => Bodies { forward: stub.clone(), backward: stub.clone(), fused: stub, is_repeatable: quote!({ false }) },
     };
 
-    let (types, arity): (Vec<_>, _) = (signature.parameters.iter().map(|parameter| &parameter.ty).collect(), names.len());
+    let (types, arity): (Vec<_>, _) =
+        (signature.parameters.iter().map(|parameter| &parameter.ty).collect(), names.len());
     let slot_type = |(parameter, &has_slot): (&crate::signature::Parameter, &bool)| {
-        let tangent = if Interface::has_slice_slot(parameter) { interface.buffer(parameter) } else { interface.tangent(&parameter.ty) };
+        let tangent = if Interface::has_slice_slot(parameter) {
+            interface.buffer(parameter)
+        } else {
+            interface.tangent(&parameter.ty)
+        };
         match (has_slot, parameter.is_mutable_reference()) {
             (false, _) => quote!(impl #rt::PassiveSlot),
             (true, false) => quote!(impl #rt::Slot<#tangent>),
@@ -55,7 +68,8 @@ pub fn functions(interface: &Interface, krate: &syn::Path, differentiated: Optio
     let (output, site_type, bounds) = (&signature.output, interface.site(), interface.bounds());
     let plain = quote!(#function: impl ::core::ops::FnOnce(#(#types),*) -> #output);
     // Only what is inlined into the entry is compiled for the CPU's features.
-    let attributes = quote!(#[doc(hidden)] #[cfg_attr(debug_assertions, inline)] #[cfg_attr(not(debug_assertions), inline(always))]);
+    let attributes =
+        quote!(#[doc(hidden)] #[cfg_attr(debug_assertions, inline)] #[cfg_attr(not(debug_assertions), inline(always))]);
     quote! {
         #attributes
         pub fn forward #generics(
@@ -99,7 +113,8 @@ impl Writer<'_> {
             _ => false,
         });
         // Calling itself adds no effect, and would use up the depth.
-        let is_other = |snippet: &Snippet| !self.printer.host.callees[snippet].path.is_ident(&self.interface.function.sig.ident);
+        let is_other =
+            |snippet: &Snippet| !self.printer.host.callees[snippet].path.is_ident(&self.interface.function.sig.ident);
         let others: Vec<Snippet> = self.callees().into_iter().filter(is_other).collect();
         let is_repeatable = if has_effects || others.is_empty() {
             quote!({ !#has_effects })
@@ -111,7 +126,9 @@ impl Writer<'_> {
 
     fn callees(&self) -> Vec<Snippet> {
         let mut found = BTreeSet::new();
-        self.function.body.iter().for_each(|stmt| stmt.walk(&mut |stmt| found.extend(if let Stmt::Call(call) = stmt { Some(call.callee.0) } else { None })));
+        self.function.body.iter().for_each(|stmt| {
+            stmt.walk(&mut |stmt| found.extend(if let Stmt::Call(call) = stmt { Some(call.callee.0) } else { None }))
+        });
         found.into_iter().map(Snippet).collect()
     }
 
@@ -126,12 +143,14 @@ impl Writer<'_> {
         let (signature, extra) = (self.interface.signature, super::extra_ident());
         let (result, finish) = (self.printer.name(self.function.result), self.printer.fixed("finish"));
         let (ty, output) = (signature.wrapped(signature.differentiated.clone()), &signature.output);
-        let mirrors: TokenStream = self.function.params.iter().filter_map(|param| self.printer.mirror(param.var)).collect();
+        let mirrors: TokenStream =
+            self.function.params.iter().filter_map(|param| self.printer.mirror(param.var)).collect();
         let (body, with_extra) = (self.printer.sweep(sweep), quote!((value, extra.unwrap())));
         let (extra_type, whole) = match crate::written::Written::of(&signature.value) {
-            crate::written::Written::Tuple(parts) if signature.aux => {
-                (parts[1].clone(), if signature.wrapper.is_some() { quote!(value.map(|value| #with_extra)) } else { with_extra })
-            }
+            crate::written::Written::Tuple(parts) if signature.aux => (
+                parts[1].clone(),
+                if signature.wrapper.is_some() { quote!(value.map(|value| #with_extra)) } else { with_extra },
+            ),
             _ => (syn::parse_quote!(()), quote!(value)),
         };
         let prologue = quote! {
@@ -148,7 +167,9 @@ impl Writer<'_> {
     /// The parameters whose slots are slices, whose lengths the backward sweep must know.
     fn sliced(&self) -> Vec<usize> {
         let parameters = &self.interface.signature.parameters;
-        (0..parameters.len()).filter(|&at| self.interface.has_slot[at] && Interface::has_slice_slot(&parameters[at])).collect()
+        (0..parameters.len())
+            .filter(|&at| self.interface.has_slot[at] && Interface::has_slice_slot(&parameters[at]))
+            .collect()
     }
 
     fn forward(&mut self) -> TokenStream {
@@ -156,7 +177,8 @@ impl Writer<'_> {
         let flags: Vec<_> = self.sweeps.params.iter().map(|param| self.printer.name(param.given)).collect();
         let (mut measure, mut save) = (TokenStream::new(), TokenStream::new());
         for at in self.sliced().into_iter().rev() {
-            let (name, len, flag) = (self.printer.name(self.function.params[at].var), self.printer.fixed(&format!("len{at}")), &flags[at]);
+            let (name, len, flag) =
+                (self.printer.name(self.function.params[at].var), self.printer.fixed(&format!("len{at}")), &flags[at]);
             measure.extend(quote!(let #len = #name.len();));
             save.extend(quote!(if !#flag { #tape.push(#len); }));
         }
@@ -167,7 +189,8 @@ impl Writer<'_> {
     /// Opens the slots and takes the seed. `len` gives the length of a sliced parameter.
     fn open_slots(&mut self, len: impl Fn(&mut Self, usize) -> TokenStream) -> TokenStream {
         let (rt, signature, sliced) = (&self.interface.rt, self.interface.signature, self.sliced());
-        let (slots, seed, adjoint) = (self.printer.fixed("slots"), self.printer.fixed("seed"), self.printer.name(self.sweeps.seed));
+        let (slots, seed, adjoint) =
+            (self.printer.fixed("slots"), self.printer.fixed("seed"), self.printer.name(self.sweeps.seed));
         let mut code = match (signature.aux, signature.wrapper) {
             (false, _) => quote!(let mut #adjoint = #seed;),
             (true, None) => quote!(let mut #adjoint = #seed.0;),
@@ -175,8 +198,12 @@ impl Writer<'_> {
         };
         code.extend(quote!(let mut #slots = #slots;));
         for (at, slot) in self.sweeps.params.iter().enumerate().filter_map(|(at, param)| Some((at, param.slot?))) {
-            let wanted = self.function.vars[slot].tangent.and_then(|tangent| tangent.wanted).map(|wanted| self.printer.name(wanted));
-            let (wanted, slot, field) = (wanted.map_or(quote!(_), |wanted| quote!(#wanted)), self.printer.name(slot), syn::Index::from(at));
+            let wanted = self.function.vars[slot]
+                .tangent
+                .and_then(|tangent| tangent.wanted)
+                .map(|wanted| self.printer.name(wanted));
+            let (wanted, slot, field) =
+                (wanted.map_or(quote!(_), |wanted| quote!(#wanted)), self.printer.name(slot), syn::Index::from(at));
             code.extend(if sliced.contains(&at) {
                 let (len, ty) = (len(self, at), self.interface.buffer(&signature.parameters[at]));
                 quote!(let (#slot, #wanted) = #rt::open::<#ty>(&mut #slots.#field, #len, &mut []);)
@@ -191,7 +218,12 @@ impl Writer<'_> {
     fn backward(&mut self) -> TokenStream {
         let (rt, signature) = (&self.interface.rt, self.interface.signature);
         let [again, saved, given, tape] = ["again", "saved", "given", "tape"].map(|part| self.printer.fixed(part));
-        let (arguments, flags): (Vec<_>, Vec<_>) = self.sweeps.params.iter().map(|param| (self.printer.name(param.again), self.printer.name(param.given))).unzip();
+        let (arguments, flags): (Vec<_>, Vec<_>) = self
+            .sweeps
+            .params
+            .iter()
+            .map(|param| (self.printer.name(param.again), self.printer.name(param.given)))
+            .unzip();
         let open = self.open_slots(|_, at| {
             let argument = &arguments[at];
             quote!(match &#argument { ::core::option::Option::Some(items) => items.len(), ::core::option::Option::None => #saved.pop() })
@@ -211,13 +243,28 @@ impl Writer<'_> {
     }
 
     fn fused(&mut self) -> TokenStream {
-        let [function, site, mode, tape, once, slots, seed] = ["function", "site", "mode", "tape", "once", "slots", "seed"].map(|part| self.printer.fixed(part));
+        let [function, site, mode, tape, once, slots, seed] =
+            ["function", "site", "mode", "tape", "once", "slots", "seed"].map(|part| self.printer.fixed(part));
         let conditions = self.sweeps.conditions;
         let needs = [conditions.once.then(|| quote!(#once)), conditions.speculates.then(|| quote!(#tape.speculates()))];
         let split = needs.iter().any(Option::is_some).then(|| {
-            let (names, supplied): (Vec<_>, Vec<_>) = self.function.params.iter().map(|param| (self.printer.name(param.var), self.function.vars.types.is_copy(self.function.vars[param.var].ty))).unzip();
-            let again = names.iter().zip(&supplied).map(|(name, &supplied)| if supplied { quote!(::core::option::Option::Some(#name)) } else { quote!(::core::option::Option::None) });
-            let (needs, mark, result) = (needs.iter().flatten(), self.printer.fixed("start"), self.printer.fixed("value"));
+            let (names, supplied): (Vec<_>, Vec<_>) = self
+                .function
+                .params
+                .iter()
+                .map(|param| {
+                    (self.printer.name(param.var), self.function.vars.types.is_copy(self.function.vars[param.var].ty))
+                })
+                .unzip();
+            let again = names.iter().zip(&supplied).map(|(name, &supplied)| {
+                if supplied {
+                    quote!(::core::option::Option::Some(#name))
+                } else {
+                    quote!(::core::option::Option::None)
+                }
+            });
+            let (needs, mark, result) =
+                (needs.iter().flatten(), self.printer.fixed("start"), self.printer.fixed("value"));
             quote!(if !(#(#needs)&&*) {
                 let #mark = #tape.mark();
                 let #result = Self::forward(#function, #site, #mode, #tape, [#(#supplied),*], #(#names),*);

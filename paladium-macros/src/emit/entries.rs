@@ -49,19 +49,26 @@ impl Entries<'_> {
     }
 
     fn passed(&self) -> TokenStream {
-        let pass = |parameter @ Parameter { name, .. }: &Parameter| if parameter.is_mutable_reference() { quote!(&mut *#name,) } else { quote!(#name,) };
+        let pass = |parameter @ Parameter { name, .. }: &Parameter| {
+            if parameter.is_mutable_reference() { quote!(&mut *#name,) } else { quote!(#name,) }
+        };
         self.interface.signature.parameters.iter().map(pass).collect()
     }
 
     fn zero(&self, parameter @ Parameter { name, .. }: &Parameter) -> TokenStream {
         let rt = &self.interface.rt;
-        if parameter.is_mutable_reference() { quote!(#rt::Differentiable::zero_tangent(&*#name)) } else { quote!(#rt::Differentiable::zero_tangent(&#name)) }
+        if parameter.is_mutable_reference() {
+            quote!(#rt::Differentiable::zero_tangent(&*#name))
+        } else {
+            quote!(#rt::Differentiable::zero_tangent(&#name))
+        }
     }
 
     /// Defines a gradient of zeros for each active parameter.
     fn zeros(&self) -> TokenStream {
         let define = |parameter| {
-            let (gradient, ty, zero) = (local("grad", parameter), self.interface.tangent(&parameter.ty), self.zero(parameter));
+            let (gradient, ty, zero) =
+                (local("grad", parameter), self.interface.tangent(&parameter.ty), self.zero(parameter));
             quote!(let mut #gradient: #ty = #zero;)
         };
         self.active().map(define).collect()
@@ -71,7 +78,11 @@ impl Entries<'_> {
     fn reset(&self) -> TokenStream {
         let rt = &self.interface.rt;
         let reset = |parameter @ Parameter { name, .. }: &Parameter| {
-            let (gradient, text, deref) = (local("grad", parameter), name.unraw().to_string(), parameter.is_mutable_reference().then(|| quote!(*)));
+            let (gradient, text, deref) = (
+                local("grad", parameter),
+                name.unraw().to_string(),
+                parameter.is_mutable_reference().then(|| quote!(*)),
+            );
             match Interface::item_of(parameter) {
                 Some(_) => quote!(#rt::reset_items(#text, &#name[..], #gradient);),
                 None => quote!(#rt::Differentiable::reset_tangent(&#deref #name, #gradient);),
@@ -85,17 +96,21 @@ impl Entries<'_> {
     fn slots(&self) -> (TokenStream, TokenStream, TokenStream) {
         let (rt, mut before, mut after) = (&self.interface.rt, TokenStream::new(), TokenStream::new());
         let slot = |(parameter, &has_slot): (&Parameter, &bool)| {
-            let (gradient, adjoint, ty) = (local("grad", parameter), local("adjoint", parameter), self.interface.tangent(&parameter.ty));
+            let (gradient, adjoint, ty) =
+                (local("grad", parameter), local("adjoint", parameter), self.interface.tangent(&parameter.ty));
             match (has_slot, parameter.is_active, parameter.is_mutable_reference()) {
                 (false, ..) => return quote!(#rt::Discard),
                 (true, true, false) => return quote!(&mut *#gradient),
                 (true, false, _) => before.extend(quote!(let mut #adjoint: #ty = #rt::empty();)),
-                (true, true, true) if Interface::item_of(parameter).is_some() => after.extend(quote!(#rt::add_items(#gradient, #adjoint);)),
+                (true, true, true) if Interface::item_of(parameter).is_some() => {
+                    after.extend(quote!(#rt::add_items(#gradient, #adjoint);))
+                }
                 (true, true, true) => after.extend(quote!(#rt::add(#gradient, #adjoint);)),
             }
             quote!(&mut #adjoint)
         };
-        let slots: Vec<_> = self.interface.signature.parameters.iter().zip(&self.interface.has_slot).map(slot).collect();
+        let slots: Vec<_> =
+            self.interface.signature.parameters.iter().zip(&self.interface.has_slot).map(slot).collect();
         (before, quote!((#(#slots,)*)), after)
     }
 
@@ -109,7 +124,11 @@ impl Entries<'_> {
     /// `result`, with `then` made of what it holds, which is called `value`.
     fn mapped(&self, result: TokenStream, then: TokenStream) -> TokenStream {
         let value = private_ident("value");
-        if self.interface.signature.wrapper.is_some() { quote!(#result.map(move |#value| #then)) } else { quote!({ let #value = #result; #then }) }
+        if self.interface.signature.wrapper.is_some() {
+            quote!(#result.map(move |#value| #then))
+        } else {
+            quote!({ let #value = #result; #then })
+        }
     }
 
     fn dispatched(&self, code: TokenStream) -> TokenStream {
@@ -123,7 +142,8 @@ impl Entries<'_> {
     fn run(&self) -> TokenStream {
         let Interface { rt, generics, signature, .. } = self.interface;
         let [seed, keep, tape, kept, is_sound] = ["seed", "keep", "tape", "kept", "is_sound"].map(private_ident);
-        let (site, function, passed, (before, slots, after)) = (self.interface.site(), self.interface.function_value(), self.passed(), self.slots());
+        let (site, function, passed, (before, slots, after)) =
+            (self.interface.site(), self.interface.function_value(), self.passed(), self.slots());
         let contract_seed = self.contract_seed(&seed);
         let sweep = |mode: TokenStream| quote!(#keep(Self::fused(#function, #rt::witness() as #site, #rt::#mode, &mut #tape, true, #passed #slots, #contract_seed)));
         let (guarded, unguarded, reset) = (sweep(quote!(Guarded)), sweep(quote!(Unguarded)), self.reset());
@@ -163,7 +183,12 @@ impl Entries<'_> {
             let (adjoint, ty) = (local("adjoint", parameter), self.interface.tangent(&parameter.ty));
             quote!(mut #adjoint: #ty,)
         });
-        let (declared, bounds, output, seed_type) = (self.declared(), self.interface.bounds(), &signature.output, self.interface.tangent(&signature.differentiated));
+        let (declared, bounds, output, seed_type) = (
+            self.declared(),
+            self.interface.bounds(),
+            &signature.output,
+            self.interface.tangent(&signature.differentiated),
+        );
         let mut generics = generics.clone();
         generics.params.push(parse_quote!(PaladiumKept));
         quote! {
@@ -192,21 +217,34 @@ impl Entries<'_> {
     fn of_a_loss(&self, named: &Ident) -> TokenStream {
         let Interface { rt, generics, signature, function, .. } = self.interface;
         let (declared, zeros, reset, name) = (self.declared(), self.zeros(), self.reset(), function.sig.ident.unraw());
-        let (loss, value_type, bounds) = (self.interface.tangent(&signature.differentiated), &signature.value, self.interface.bounds());
+        let (loss, value_type, bounds) =
+            (self.interface.tangent(&signature.differentiated), &signature.value, self.interface.bounds());
         let bounds = quote!(#bounds for<'paladium> #loss: #rt::Loss);
         let unused = self.outputs().map(|_| quote!(#rt::empty()));
         let seeds = quote!(<#loss as #rt::Loss>::unit_seed(), #(#unused,)*);
         let (value, out) = (private_ident("value"), private_ident("out"));
-        let (gradients, fields): (Vec<_>, Vec<_>) = self.active().map(|parameter| (local("grad", parameter), field_name(parameter))).unzip();
+        let (gradients, fields): (Vec<_>, Vec<_>) =
+            self.active().map(|parameter| (local("grad", parameter), field_name(parameter))).unzip();
         let types: Vec<_> = self.active().map(|parameter| self.interface.tangent(&parameter.ty)).collect();
         let (grads, grads_type) = (bundle(&gradients), bundle(&types));
-        let out_type = bundle(self.active().map(|parameter| self.interface.buffer(parameter)).map(|buffer| quote!(&mut #buffer)));
+        let out_type =
+            bundle(self.active().map(|parameter| self.interface.buffer(parameter)).map(|buffer| quote!(&mut #buffer)));
         let whole = self.call_run(quote!(&mut), seeds.clone(), quote!(|result| result));
         // Dropping the value inside the sweep lets the optimiser skip what only the value needs.
         let forget = self.mapped(quote!(result), quote!(()));
         let entries = [
-            ("grad", "The gradient of", quote!(#grads_type), self.mapped(self.call_run(quote!(&mut), seeds.clone(), quote!(|result| #forget)), grads.clone())),
-            ("value_and_grad", "The value and the gradient of", quote!((#value_type, #grads_type)), self.mapped(whole.clone(), quote!((#value, #grads)))),
+            (
+                "grad",
+                "The gradient of",
+                quote!(#grads_type),
+                self.mapped(self.call_run(quote!(&mut), seeds.clone(), quote!(|result| #forget)), grads.clone()),
+            ),
+            (
+                "value_and_grad",
+                "The value and the gradient of",
+                quote!((#value_type, #grads_type)),
+                self.mapped(whole.clone(), quote!((#value, #grads))),
+            ),
             (
                 "trace",
                 "The value, and the gradient under the parameters' names, of",
@@ -215,7 +253,8 @@ impl Entries<'_> {
             ),
         ];
         let entries = entries.map(|(entry, what, ty, body)| {
-            let (entry, doc, ty) = (format_ident!("{entry}"), format!("{what} `{name}`."), signature.wrapped(parse_quote!(#ty)));
+            let (entry, doc, ty) =
+                (format_ident!("{entry}"), format!("{what} `{name}`."), signature.wrapped(parse_quote!(#ty)));
             quote!(#[doc = #doc] #[inline] pub fn #entry #generics(#declared) -> #ty #bounds { #zeros #body })
         });
         let (into, output) = (self.call_run(quote!(), seeds, quote!(|result| result)), &signature.output);
@@ -238,44 +277,80 @@ impl Entries<'_> {
     fn of_any_result(&self) -> TokenStream {
         let Interface { rt, generics, signature, function, .. } = self.interface;
         let [dy, seed, value, tape, shape] = ["dy", "seed", "value", "tape", "shape"].map(private_ident);
-        let (declared, passed, zeros, bounds, name) = (self.declared(), self.passed(), self.zeros(), self.interface.bounds(), function.sig.ident.unraw());
+        let (declared, passed, zeros, bounds, name) =
+            (self.declared(), self.passed(), self.zeros(), self.interface.bounds(), function.sig.ident.unraw());
         let adjoints: Vec<_> = self.outputs().map(|parameter| local("adjoint", parameter)).collect();
-        let is_unit = matches!(Written::of(&signature.differentiated), Written::Tuple(parts) if parts.is_empty()) && !adjoints.is_empty();
+        let is_unit = matches!(Written::of(&signature.differentiated), Written::Tuple(parts) if parts.is_empty())
+            && !adjoints.is_empty();
         // The result comes first among the outputs, unless it is `()` and there are others.
-        let with_result = |result: TokenStream, others: Vec<TokenStream>| bundle((!is_unit).then_some(result).into_iter().chain(others));
-        let dy_type = with_result(self.interface.tangent(&signature.differentiated), self.outputs().map(|output| self.interface.tangent(&output.ty)).collect());
+        let with_result = |result: TokenStream, others: Vec<TokenStream>| {
+            bundle((!is_unit).then_some(result).into_iter().chain(others))
+        };
+        let dy_type = with_result(
+            self.interface.tangent(&signature.differentiated),
+            self.outputs().map(|output| self.interface.tangent(&output.ty)).collect(),
+        );
         let pattern = with_result(quote!(#seed), adjoints.iter().map(|adjoint| quote!(mut #adjoint)).collect());
         let unpack = quote!(let #seed = (); let #pattern = #dy;);
         let loss = signature.aux.then(|| quote!(.0));
-        let zero_dy = with_result(quote!(#rt::Differentiable::zero_tangent(&#value #loss)), self.outputs().map(|output| self.zero(output)).collect());
+        let zero_dy = with_result(
+            quote!(#rt::Differentiable::zero_tangent(&#value #loss)),
+            self.outputs().map(|output| self.zero(output)).collect(),
+        );
         let gradients: Vec<_> = self.active().map(|parameter| local("grad", parameter)).collect();
-        let (grads, grads_type, value_type) = (bundle(&gradients), bundle(self.active().map(|parameter| self.interface.tangent(&parameter.ty))), &signature.value);
+        let (grads, grads_type, value_type) = (
+            bundle(&gradients),
+            bundle(self.active().map(|parameter| self.interface.tangent(&parameter.ty))),
+            &signature.value,
+        );
 
         let run = self.call_run(quote!(&mut), quote!(#seed, #(#adjoints,)*), quote!(|result| result));
         let vjp = self.mapped(run, quote!({ #rt::check_seed(&#shape, &#zero_dy); (#value, #grads) }));
-        let (given_type, take) = if is_unit { (quote!(impl #rt::OutputSeed<#dy_type>), quote!(#rt::OutputSeed::into_seed(#dy))) } else { (dy_type.clone(), quote!(#dy)) };
+        let (given_type, take) = if is_unit {
+            (quote!(impl #rt::OutputSeed<#dy_type>), quote!(#rt::OutputSeed::into_seed(#dy)))
+        } else {
+            (dy_type.clone(), quote!(#dy))
+        };
         let vjp_type = signature.wrapped(parse_quote!((#value_type, #grads_type)));
 
         // The closure holds on to the arguments that it can name, and the tape has what it needs of the others.
-        let holds = |(parameter, &is_copy): (&Parameter, &bool)| is_copy && written::is_fully_known(&parameter.ty, generics);
+        let holds =
+            |(parameter, &is_copy): (&Parameter, &bool)| is_copy && written::is_fully_known(&parameter.ty, generics);
         let held: Vec<bool> = signature.parameters.iter().zip(&self.is_copy).map(holds).collect();
-        let again = signature.parameters.iter().zip(&held).map(|(Parameter { name, .. }, &held)| if held { quote!(::core::option::Option::Some(#name)) } else { quote!(::core::option::Option::None) });
-        let mentioned: Vec<String> = signature.parameters.iter().zip(&held).filter(|(_, held)| **held).flat_map(|(parameter, _)| words(&parameter.ty)).collect();
-        let lifetimes = generics.lifetimes().map(|declared| &declared.lifetime).filter(|lifetime| mentioned.contains(&lifetime.ident.to_string()));
+        let again = signature.parameters.iter().zip(&held).map(|(Parameter { name, .. }, &held)| {
+            if held { quote!(::core::option::Option::Some(#name)) } else { quote!(::core::option::Option::None) }
+        });
+        let mentioned: Vec<String> = signature
+            .parameters
+            .iter()
+            .zip(&held)
+            .filter(|(_, held)| **held)
+            .flat_map(|(parameter, _)| words(&parameter.ty))
+            .collect();
+        let lifetimes = generics
+            .lifetimes()
+            .map(|declared| &declared.lifetime)
+            .filter(|lifetime| mentioned.contains(&lifetime.ident.to_string()));
         let captures = [self.interface.generic_names(true), self.interface.generic_names(false)].concat();
         let pullback_type = signature.wrapped(syn::Type::Verbatim(quote!((#value_type, impl ::core::ops::FnOnce(#dy_type) -> #grads_type + use<#(#lifetimes,)* #(#captures),*>))));
-        let (site, function, contract_seed, (before, slots, after)) = (self.interface.site(), self.interface.function_value(), self.contract_seed(&seed), self.slots());
-        let forward = self.dispatched(quote!(Self::forward(#function, #rt::witness() as #site, #rt::Guarded, &mut #tape, [#(#held),*], #passed)));
+        let (site, function, contract_seed, (before, slots, after)) =
+            (self.interface.site(), self.interface.function_value(), self.contract_seed(&seed), self.slots());
+        let forward = self.dispatched(
+            quote!(Self::forward(#function, #rt::witness() as #site, #rt::Guarded, &mut #tape, [#(#held),*], #passed)),
+        );
         let backward = self.dispatched(quote!(Self::backward(#rt::witness() as #site, #rt::Guarded, &mut #tape.saved(), (#(#again,)*), #slots, #contract_seed)));
-        let pullback = self.mapped(forward, quote!({
-            let #shape: #dy_type = #zero_dy;
-            (#value, move |#dy: #dy_type| {
-                #rt::check_seed(&#dy, &#shape);
-                #unpack
-                { #(let #gradients = &mut #gradients;)* #before #backward; #after }
-                #grads
-            })
-        }));
+        let pullback = self.mapped(
+            forward,
+            quote!({
+                let #shape: #dy_type = #zero_dy;
+                (#value, move |#dy: #dy_type| {
+                    #rt::check_seed(&#dy, &#shape);
+                    #unpack
+                    { #(let #gradients = &mut #gradients;)* #before #backward; #after }
+                    #grads
+                })
+            }),
+        );
         let docs = [
             format!("The value of `{name}`, and its gradient weighted by `dy`, the adjoint of its outputs."),
             format!("The value of `{name}`, and a function from the adjoint of its outputs to the gradient."),
@@ -303,10 +378,16 @@ impl Entries<'_> {
     /// The struct that `trace` gives its gradients in, and the calls.
     pub fn items(&self) -> (TokenStream, TokenStream) {
         let name = self.interface.function.sig.ident.unraw().to_string();
-        let capitalise = |word: &str| word.chars().take(1).flat_map(char::to_uppercase).chain(word.chars().skip(1)).collect::<String>();
+        let capitalise = |word: &str| {
+            word.chars().take(1).flat_map(char::to_uppercase).chain(word.chars().skip(1)).collect::<String>()
+        };
         let named = format_ident!("GradientsOf{}", name.split('_').map(capitalise).collect::<String>());
-        let (fields, types): (Vec<_>, Vec<_>) = self.active().enumerate().map(|(at, parameter)| (field_name(parameter), format_ident!("D{at}"))).unzip();
-        let (doc, field_docs) = (format!("The gradient of `{name}`, by parameter."), fields.iter().map(|field| format!("The gradient in `{field}`.")));
+        let (fields, types): (Vec<_>, Vec<_>) =
+            self.active().enumerate().map(|(at, parameter)| (field_name(parameter), format_ident!("D{at}"))).unzip();
+        let (doc, field_docs) = (
+            format!("The gradient of `{name}`, by parameter."),
+            fields.iter().map(|field| format!("The gradient in `{field}`.")),
+        );
         let holder = quote! {
             #[doc = #doc]
             #[derive(::core::clone::Clone, ::core::marker::Copy, ::core::fmt::Debug, ::core::cmp::PartialEq)]

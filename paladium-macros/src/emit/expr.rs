@@ -1,7 +1,9 @@
 //! Expressions as Rust.
 
 use paladium_ir::rules::Prim;
-use paladium_ir::{Atom, Comparison, Expr, Foreign, Input, IntOp, Kind, Mutability, Shape, Snippet, Storage, Ty, Var, Wrapper};
+use paladium_ir::{
+    Atom, Comparison, Expr, Foreign, Input, IntOp, Kind, Mutability, Shape, Snippet, Storage, Ty, Var, Wrapper,
+};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote;
 
@@ -16,15 +18,26 @@ impl Printer<'_> {
             Expr::Atom(atom) | Expr::Detach(atom) => return self.atom(*atom),
             Expr::Read(place) => {
                 let code = self.place(place, false);
-                if !vars.is_scalar(var) || !vars.types.is_opaque(vars.place_ty(place)) || vars[place.root].tangent.is_some() {
+                if !vars.is_scalar(var)
+                    || !vars.types.is_opaque(vars.place_ty(place))
+                    || vars[place.root].tangent.is_some()
+                {
                     return code;
                 }
                 let name = self.spell(ty);
-                if vars.types.name(ty).is_some() { quote!(#rt::copy::<#name>(&#code)) } else { quote!(#rt::bare(&#code)) }
+                if vars.types.name(ty).is_some() {
+                    quote!(#rt::copy::<#name>(&#code))
+                } else {
+                    quote!(#rt::bare(&#code))
+                }
             }
             Expr::Clone(place) => {
                 let place = self.place(place, false).within(Level::Primary);
-                if matches!(vars.types.kind(ty), Kind::Seq(_, Storage::Vec)) { quote!(#place.to_vec()) } else { quote!(#place.clone()) }
+                if matches!(vars.types.kind(ty), Kind::Seq(_, Storage::Vec)) {
+                    quote!(#place.to_vec())
+                } else {
+                    quote!(#place.clone())
+                }
             }
             Expr::Borrow(place, mutability) => return self.borrow(place, *mutability),
             Expr::Len(place) => {

@@ -22,7 +22,13 @@ pub struct Interface<'a> {
 }
 
 impl<'a> Interface<'a> {
-    pub fn new(function: &'a syn::ItemFn, signature: &'a Signature, rt: TokenStream, floats: Vec<Ident>, has_slot: Vec<bool>) -> Self {
+    pub fn new(
+        function: &'a syn::ItemFn,
+        signature: &'a Signature,
+        rt: TokenStream,
+        floats: Vec<Ident>,
+        has_slot: Vec<bool>,
+    ) -> Self {
         let mut generics = signature.generics.clone();
         for name in signature.generics.type_params().map(|parameter| &parameter.ident) {
             if floats.contains(name) {
@@ -62,7 +68,9 @@ impl<'a> Interface<'a> {
                 quote!(::core::option::Option<#payload>)
             }
             Written::Ref(target, _) => self.tangent(target),
-            Written::Other(ty) if self.floats.iter().any(|float| *float == ty.to_token_stream().to_string()) => ty.to_token_stream(),
+            Written::Other(ty) if self.floats.iter().any(|float| *float == ty.to_token_stream().to_string()) => {
+                ty.to_token_stream()
+            }
             Written::Other(_) | Written::Inferred => {
                 let rt = &self.rt;
                 locate(quote!(<#ty as #rt::Differentiable>::Tangent), ty.span())
@@ -121,18 +129,23 @@ impl<'a> Interface<'a> {
             syn::GenericParam::Lifetime(_) => None,
         };
         let (rt, generics, names) = (&self.rt, &self.function.sig.generics, self.generic_names(true));
-        let (declared, types): (Vec<_>, _) = (generics.params.iter().filter_map(declare).collect(), generics.type_params().map(|ty| &ty.ident));
+        let (declared, types): (Vec<_>, _) =
+            (generics.params.iter().filter_map(declare).collect(), generics.type_params().map(|ty| &ty.ident));
         if self.generics.params.iter().all(|parameter| name_of(parameter).is_none()) {
             return Default::default();
         }
         let holder = quote!(#[doc(hidden)] pub struct PaladiumGenerics<#(#declared),*>(#(::core::marker::PhantomData<#types>),*););
-        (holder, quote!(#[doc(hidden)] pub fn with_generics<#(#declared),*>(_: #rt::Witness<(PaladiumGenerics<#(#names),*>, impl ::core::marker::Sized)>) {}))
+        (
+            holder,
+            quote!(#[doc(hidden)] pub fn with_generics<#(#declared),*>(_: #rt::Witness<(PaladiumGenerics<#(#names),*>, impl ::core::marker::Sized)>) {}),
+        )
     }
 }
 
 fn name_of(parameter: &syn::GenericParam) -> Option<&Ident> {
     match parameter {
-        syn::GenericParam::Type(syn::TypeParam { ident, .. }) | syn::GenericParam::Const(syn::ConstParam { ident, .. }) => Some(ident),
+        syn::GenericParam::Type(syn::TypeParam { ident, .. })
+        | syn::GenericParam::Const(syn::ConstParam { ident, .. }) => Some(ident),
         syn::GenericParam::Lifetime(_) => None,
     }
 }

@@ -26,10 +26,19 @@ pub fn extra_ident() -> Ident {
 
 /// The type that shares the function's name, with its derivatives. If lowering failed they are stubs, so that one
 /// mistake gives one message.
-pub fn derivatives(function: &syn::ItemFn, signature: &Signature, options: &Options, lowered: Option<Lowered>) -> TokenStream {
+pub fn derivatives(
+    function: &syn::ItemFn,
+    signature: &Signature,
+    options: &Options,
+    lowered: Option<Lowered>,
+) -> TokenStream {
     let (rt, parameters) = (options.runtime(), &signature.parameters);
     let differentiated = lowered.map(|mut lowered| (paladium_ir::reverse(&mut lowered.function), lowered));
-    let floats = signature.generics.type_params().map(|parameter| parameter.ident.clone()).filter(|name| signature.is_generic_float(name));
+    let floats = signature
+        .generics
+        .type_params()
+        .map(|parameter| parameter.ident.clone())
+        .filter(|name| signature.is_generic_float(name));
     let (floats, has_slot, is_copy, dispatches) = match &differentiated {
         Some((_, Lowered { function, generic_floats, .. })) => (
             generic_floats.clone(),
@@ -37,11 +46,21 @@ pub fn derivatives(function: &syn::ItemFn, signature: &Signature, options: &Opti
             function.params.iter().map(|param| function.vars.types.is_copy(function.vars[param.var].ty)).collect(),
             contains(&function.body, |stmt| stmt.is_loop() || matches!(stmt, Stmt::Call(_))),
         ),
-        None => (floats.collect(), parameters.iter().map(|parameter| parameter.is_active).collect(), vec![false; parameters.len()], false),
+        None => (
+            floats.collect(),
+            parameters.iter().map(|parameter| parameter.is_active).collect(),
+            vec![false; parameters.len()],
+            false,
+        ),
     };
     let interface = Interface::new(function, signature, rt.clone(), floats, has_slot);
-    let contract = contract::functions(&interface, &options.krate, differentiated.as_ref().map(|(sweeps, lowered)| (&lowered.function, &lowered.host, sweeps)));
-    let ((named_gradients, entries), (generics_holder, with_generics)) = (Entries { interface: &interface, is_copy, dispatches }.items(), interface.site_items());
+    let contract = contract::functions(
+        &interface,
+        &options.krate,
+        differentiated.as_ref().map(|(sweeps, lowered)| (&lowered.function, &lowered.host, sweeps)),
+    );
+    let ((named_gradients, entries), (generics_holder, with_generics)) =
+        (Entries { interface: &interface, is_copy, dispatches }.items(), interface.site_items());
 
     let tests = differentiated.iter().flat_map(|(_, lowered)| &lowered.host.equality_tests);
     let warnings = tests.map(|&span| {
@@ -49,7 +68,10 @@ pub fn derivatives(function: &syn::ItemFn, signature: &Signature, options: &Opti
         quote_spanned!(span=> let _ = #rt::BranchOnEquality;)
     });
     let (vis, name) = (&function.vis, options.name.as_ref().unwrap_or(&function.sig.ident));
-    let lints = function.attrs.iter().filter(|attribute| attribute.path().is_ident("allow") || attribute.path().is_ident("expect"));
+    let lints = function
+        .attrs
+        .iter()
+        .filter(|attribute| attribute.path().is_ident("allow") || attribute.path().is_ident("expect"));
     let lints = lints.filter_map(|attribute| attribute.meta.require_list().ok()).map(|list| &list.tokens);
     let doc = format!("The derivatives of the function `{}`.", function.sig.ident);
     quote! {

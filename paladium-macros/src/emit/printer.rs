@@ -128,7 +128,8 @@ impl<'a> Printer<'a> {
     /// The witness of `ty`, if it is a scalar that has no name.
     pub fn scalar_witness(&mut self, ty: Ty) -> Option<Ident> {
         let types = &self.vars.types;
-        (types.is_scalar(ty) && self.spell_name(ty).is_none()).then(|| self.witness(Witnessed::Scalar(types.resolve(ty))))
+        (types.is_scalar(ty) && self.spell_name(ty).is_none())
+            .then(|| self.witness(Witnessed::Scalar(types.resolve(ty))))
     }
 
     pub fn snippet(&self, snippet: Snippet) -> &'a TokenStream {
@@ -163,7 +164,8 @@ impl<'a> Printer<'a> {
                 (payload, Wrapper::Result) => quote!(::core::result::Result<#payload, _>),
             },
             Kind::Ref(target, mutability) => {
-                let (target, mutability) = (self.spell(*target), (*mutability == Mutability::Mutable).then(|| quote!(mut)));
+                let (target, mutability) =
+                    (self.spell(*target), (*mutability == Mutability::Mutable).then(|| quote!(mut)));
                 quote!(&#mutability #target)
             }
             Kind::Opaque | Kind::Float | Kind::Int | Kind::Bool => quote!(_),
@@ -176,7 +178,10 @@ impl<'a> Printer<'a> {
         match self.vars.types.kind(ty) {
             Kind::Float => self.spell_name(ty),
             Kind::Int | Kind::Bool => Some(quote!(())),
-            Kind::Opaque => self.spell_name(ty).filter(|name| !words(name).contains(&"_".into())).map(|name| quote!(<#name as #rt::Differentiable>::Tangent)),
+            Kind::Opaque => self
+                .spell_name(ty)
+                .filter(|name| !words(name).contains(&"_".into()))
+                .map(|name| quote!(<#name as #rt::Differentiable>::Tangent)),
             Kind::Seq(item, Storage::Array(len)) => {
                 let (item, len) = (self.spell_tangent(*item)?, self.snippet((*len)?));
                 Some(quote!([#item; #len]))
@@ -186,7 +191,9 @@ impl<'a> Printer<'a> {
                 let parts = parts.iter().map(|&part| self.spell_tangent(part)).collect::<Option<Vec<_>>>()?;
                 Some(quote!((#(#parts,)*)))
             }
-            Kind::Maybe(payload, _) => self.spell_tangent(*payload).map(|payload| quote!(::core::option::Option<#payload>)),
+            Kind::Maybe(payload, _) => {
+                self.spell_tangent(*payload).map(|payload| quote!(::core::option::Option<#payload>))
+            }
             Kind::Ref(target, _) => self.spell_tangent(*target),
         }
     }
@@ -212,7 +219,8 @@ impl<'a> Printer<'a> {
             return Code(number(suffix), if text.starts_with('-') { Level::Prefix } else { Level::Primary });
         }
         let (rt, number, name, is_float) = (self.rt.clone(), number(""), self.spell(ty), atom.as_float().is_some());
-        let may_be_generic = is_float && !self.host.generic_floats.is_empty() && !self.concrete.contains(&self.vars.types.resolve(ty));
+        let may_be_generic =
+            is_float && !self.host.generic_floats.is_empty() && !self.concrete.contains(&self.vars.types.resolve(ty));
         let tokens = match self.scalar_witness(ty) {
             Some(witness) if may_be_generic => quote!(#witness.lit(#number)),
             Some(witness) => quote!(#witness.pin(#number)),
@@ -235,9 +243,14 @@ impl<'a> Printer<'a> {
         if self.vars[place.root].tangent.is_some() {
             return self.tangent_place(place);
         }
-        let (rt, mut code, mut ty) = (self.rt.clone(), Code(self.name(place.root).into_token_stream(), Level::Primary), self.vars[place.root].ty);
+        let (rt, mut code, mut ty) = (
+            self.rt.clone(),
+            Code(self.name(place.root).into_token_stream(), Level::Primary),
+            self.vars[place.root].ty,
+        );
         for (at, step) in place.path.iter().enumerate() {
-            let is_implicit = !self.vars.types.is_opaque(ty) && !matches!(place.path.get(at + 1), None | Some(Step::Payload));
+            let is_implicit =
+                !self.vars.types.is_opaque(ty) && !matches!(place.path.get(at + 1), None | Some(Step::Payload));
             ty = self.vars.types.project(ty, step);
             let base = code.clone().within(Level::Primary);
             let tokens = match *step {
@@ -262,7 +275,8 @@ impl<'a> Printer<'a> {
                     quote!(#base.#member)
                 }
             };
-            code = Code(tokens, if matches!(step, Step::Deref | Step::Payload) { Level::Prefix } else { Level::Primary });
+            code =
+                Code(tokens, if matches!(step, Step::Deref | Step::Payload) { Level::Prefix } else { Level::Primary });
         }
         code
     }
@@ -271,13 +285,16 @@ impl<'a> Printer<'a> {
     pub fn is_slice_slot(&self, var: Var) -> bool {
         let (types, ty) = (&self.vars.types, self.vars[var].ty);
         let can_grow = matches!(types.kind(ty), Kind::Ref(target, Mutability::Mutable) if matches!(types.kind(*target), Kind::Seq(_, Storage::Vec)));
-        self.vars[var].tangent.is_some_and(|tangent| tangent.borrowed) && matches!(types.kind(types.referent(ty)), Kind::Seq(..)) && !can_grow
+        self.vars[var].tangent.is_some_and(|tangent| tangent.borrowed)
+            && matches!(types.kind(types.referent(ty)), Kind::Seq(..))
+            && !can_grow
     }
 
     fn tangent_place(&mut self, place: &Place) -> Code {
         let (rt, name, mut ty) = (self.rt.clone(), self.name(place.root), self.vars[place.root].ty);
         let is_borrowed = self.vars[place.root].tangent.is_some_and(|tangent| tangent.borrowed);
-        let mut code = if is_borrowed { Code(quote!(*#name), Level::Prefix) } else { Code(quote!(#name), Level::Primary) };
+        let mut code =
+            if is_borrowed { Code(quote!(*#name), Level::Prefix) } else { Code(quote!(#name), Level::Primary) };
         let mut is_full = self.is_slice_slot(place.root);
         for (at, step) in place.path.iter().enumerate() {
             is_full |= matches!(self.vars.types.kind(self.vars.types.referent(ty)), Kind::Seq(_, Storage::Array(_)));

@@ -1,6 +1,8 @@
 //! Statements as Rust.
 
-use paladium_ir::{Atom, Block, Expr, For, Kind, Label, Mutability, Place, Sign, Step, Stmt, Storage, TapeOp, Use, Var};
+use paladium_ir::{
+    Atom, Block, Expr, For, Kind, Label, Mutability, Place, Sign, Step, Stmt, Storage, TapeOp, Use, Var,
+};
 use proc_macro2::{Span, TokenStream};
 use quote::quote;
 
@@ -84,7 +86,9 @@ impl Printer<'_> {
         let (vars, info) = (self.vars, &self.vars[var]);
         let is_constant = |place: &Place| {
             let root = &vars[place.root];
-            !root.mutable && root.tangent.is_none() && !vars.types.any(root.ty, &|kind| matches!(kind, Kind::Opaque | Kind::Ref(_, Mutability::Mutable)))
+            !root.mutable
+                && root.tangent.is_none()
+                && !vars.types.any(root.ty, &|kind| matches!(kind, Kind::Opaque | Kind::Ref(_, Mutability::Mutable)))
         };
         let is_movable = match expr {
             Expr::Prim(..) | Expr::Compare(..) | Expr::Not(_) | Expr::Int(..) => true,
@@ -93,9 +97,20 @@ impl Printer<'_> {
             _ => false,
         };
         let operands = expr.mentioned();
-        let size = 1 + self.pending.iter().filter(|(pending, ..)| operands.contains(pending)).map(|(.., size)| size).sum::<usize>();
-        let is_temporary = info.name.is_none() && !info.mutable && vars.is_scalar(var) && vars.types.name(info.ty).is_some();
-        (is_movable && is_temporary && self.use_counts.get(&var) == Some(&1) && size <= MOST_INLINED && self.pending.len() < 16).then_some(size)
+        let size = 1 + self
+            .pending
+            .iter()
+            .filter(|(pending, ..)| operands.contains(pending))
+            .map(|(.., size)| size)
+            .sum::<usize>();
+        let is_temporary =
+            info.name.is_none() && !info.mutable && vars.is_scalar(var) && vars.types.name(info.ty).is_some();
+        (is_movable
+            && is_temporary
+            && self.use_counts.get(&var) == Some(&1)
+            && size <= MOST_INLINED
+            && self.pending.len() < 16)
+            .then_some(size)
     }
 
     /// `mut name`, and the type to write after it.
@@ -123,13 +138,22 @@ impl Printer<'_> {
     /// Ties the witness of a variable's tangent to the variable.
     pub fn mirror(&mut self, var: Var) -> Option<TokenStream> {
         let name = self.name(var);
-        let target = if matches!(self.vars.types.kind(self.vars[var].ty), Kind::Ref(_, Mutability::Mutable)) { quote!(&&*#name) } else { quote!(&#name) };
+        let target = if matches!(self.vars.types.kind(self.vars[var].ty), Kind::Ref(_, Mutability::Mutable)) {
+            quote!(&&*#name)
+        } else {
+            quote!(&#name)
+        };
         let witness = self.mirrored.contains(&var).then(|| self.witness(Witnessed::Tangent(var)))?;
         Some(quote!(#witness.mirror(#target);))
     }
 
     /// Defines several variables from a tuple.
-    fn destructure(&mut self, vars: &[Var], shape: fn(Vec<TokenStream>) -> TokenStream, value: TokenStream) -> TokenStream {
+    fn destructure(
+        &mut self,
+        vars: &[Var],
+        shape: fn(Vec<TokenStream>) -> TokenStream,
+        value: TokenStream,
+    ) -> TokenStream {
         let (bindings, types): (Vec<_>, Vec<_>) = vars.iter().map(|&var| self.binding(var)).unzip();
         let (pattern, ty) = (shape(bindings), shape(types));
         let tie = |&var: &Var| {
@@ -146,7 +170,9 @@ impl Printer<'_> {
         match stmt {
             Stmt::Let(var, expr) => {
                 let (mut value, of) = (self.expr(*var, expr), self.vars[*var].tangent.map(|tangent| tangent.of));
-                if let Some(of) = of.filter(|of| self.mirrored.contains(of) && matches!(expr, Expr::Zero | Expr::Cast(_))) {
+                if let Some(of) =
+                    of.filter(|of| self.mirrored.contains(of) && matches!(expr, Expr::Zero | Expr::Cast(_)))
+                {
                     let witness = self.witness(Witnessed::Tangent(of));
                     value = Code(quote!(#witness.pin(#value)), Level::Primary);
                 }
@@ -180,7 +206,8 @@ impl Printer<'_> {
             }
             Stmt::Swap(a, b) => match a.as_item().zip(b.as_item()).filter(|((a, _), (b, _))| a == b) {
                 Some(((sequence, first), (_, second))) => {
-                    let (first, second, sequence) = (self.index(first), self.index(second), self.place(&sequence, true).within(Level::Primary));
+                    let (first, second, sequence) =
+                        (self.index(first), self.index(second), self.place(&sequence, true).within(Level::Primary));
                     quote!(#sequence.swap(#first, #second);)
                 }
                 None => {
@@ -206,7 +233,11 @@ impl Printer<'_> {
             }
             Stmt::For(For { counter, count, descending, body }) => {
                 let (count, counter, body) = (self.atom(*count), self.name(*counter), self.block(body));
-                if *descending { quote!(for #counter in (0..#count).rev() { #body }) } else { quote!(for #counter in 0..#count { #body }) }
+                if *descending {
+                    quote!(for #counter in (0..#count).rev() { #body })
+                } else {
+                    quote!(for #counter in 0..#count { #body })
+                }
             }
             Stmt::Loop(body) => {
                 let body = self.block(body);
@@ -234,12 +265,15 @@ impl Printer<'_> {
         let (rt, types) = (self.rt.clone(), &self.vars.types);
         let kind_of = |ty| types.kind(types.referent(ty));
         let (term_kind, place_kind) = (kind_of(self.vars.atom_ty(value)), kind_of(self.vars.place_ty(place)));
-        let is_span = matches!(place.path.last(), Some(Step::Span { .. })) || place.whole().is_some_and(|var| self.is_slice_slot(var));
+        let is_span = matches!(place.path.last(), Some(Step::Span { .. }))
+            || place.whole().is_some_and(|var| self.is_slice_slot(var));
         let (term, sum) = (self.atom(value), self.place(place, true));
         match (term_kind, place_kind, sign) {
             (Kind::Float, _, Sign::Plus) => quote!(#sum += #term;),
             (Kind::Float, _, Sign::Minus) => quote!(#sum -= #term;),
-            (Kind::Seq(_, Storage::Vec), Kind::Seq(_, Storage::Vec), _) if !is_span => quote!(#rt::add(&mut #sum, #term);),
+            (Kind::Seq(_, Storage::Vec), Kind::Seq(_, Storage::Vec), _) if !is_span => {
+                quote!(#rt::add(&mut #sum, #term);)
+            }
             (Kind::Seq(..), ..) | (_, Kind::Seq(..), _) => quote!(#rt::add_items(&mut #sum, #term);),
             _ => quote!(#rt::add(&mut #sum, #term);),
         }
@@ -258,7 +292,10 @@ impl Printer<'_> {
                 quote!(#tape.push_slice(&#items[..]);)
             }
             TapeOp::Columns(columns, lens) | TapeOp::PopColumns(columns, lens) => {
-                let (ty, source) = (self.spell(self.vars[columns[0]].ty), if matches!(op, TapeOp::Columns(..)) { tape } else { saved });
+                let (ty, source) = (
+                    self.spell(self.vars[columns[0]].ty),
+                    if matches!(op, TapeOp::Columns(..)) { tape } else { saved },
+                );
                 let lens: Vec<Code> = lens.iter().map(|&len| self.index(len)).collect();
                 let names = columns.iter().map(|&column| self.name(column));
                 quote!(let [#(#names),*]: [#ty; _] = #source.columns([#(#lens),*]);)

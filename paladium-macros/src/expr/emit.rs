@@ -42,11 +42,7 @@ pub fn trace(block: &Block, mut lowered: Lowered) -> (TokenStream, bool) {
     let seed = emitter.bind(sweeps.seed, one);
     let body = emitter.statements(&sweeps.joint);
     let result = emitter.read(lowered.function.result);
-    let grads = sweeps
-        .params
-        .iter()
-        .filter_map(|param| param.slot)
-        .map(|slot| emitter.read(slot));
+    let grads = sweeps.params.iter().filter_map(|param| param.slot).map(|slot| emitter.read(slot));
     let (n, [variables, constants]) = (n(), emitter.parameters());
     let closure = quote!(#[inline(always)] |#n, #variables, #constants| { #seed #body (#result, [#(#grads),*]) });
     (closure, has_guards)
@@ -63,9 +59,7 @@ fn drop_needless_guards(body: &mut [Stmt], seed: Var, hosts: &[Host]) -> bool {
             Expr::Foreign(foreign) => {
                 matches!(hosts[foreign.code.0], Host::Number(number) if number.is_ordinary())
             }
-            Expr::Prim(prim @ Prim::Chain, args, _)
-                if args.iter().any(|arg| ordinary.contains(arg)) =>
-            {
+            Expr::Prim(prim @ Prim::Chain, args, _) if args.iter().any(|arg| ordinary.contains(arg)) => {
                 *prim = Prim::Mul;
                 args.iter().all(|arg| ordinary.contains(arg))
             }
@@ -91,26 +85,13 @@ struct Emitter<'a> {
 
 impl<'a> Emitter<'a> {
     fn new(block: &'a Block, lowered: &'a Lowered<'a>) -> Self {
-        let set = lowered
-            .function
-            .params
-            .iter()
-            .map(|param| param.var)
-            .collect();
-        Emitter {
-            block,
-            lowered,
-            set,
-        }
+        let set = lowered.function.params.iter().map(|param| param.var).collect();
+        Emitter { block, lowered, set }
     }
 
     /// The patterns for the variables and for the constants.
     fn parameters(&self) -> [TokenStream; 2] {
-        let (variables, constants) = self
-            .lowered
-            .function
-            .params
-            .split_at(self.block.variables.len());
+        let (variables, constants) = self.lowered.function.params.split_at(self.block.variables.len());
         [variables, constants].map(|params| {
             let names = params.iter().map(|param| self.name(param.var));
             quote!([#(#names),*])
@@ -162,21 +143,16 @@ impl<'a> Emitter<'a> {
                 quote!(#n.stop_gradient(#value))
             }
             Expr::Prim(_, args, Some(_second_term)) => self.atom(args[1]),
-            Expr::Prim(prim, args, None) => self.row(
-                *prim,
-                &args.iter().map(|&arg| self.atom(arg)).collect::<Vec<_>>(),
-            ),
+            Expr::Prim(prim, args, None) => {
+                self.row(*prim, &args.iter().map(|&arg| self.atom(arg)).collect::<Vec<_>>())
+            }
             Expr::Foreign(foreign) => self.foreign(foreign),
             _ => unexpected(expr),
         }
     }
 
     fn row(&self, prim: Prim, args: &[TokenStream]) -> TokenStream {
-        let (n, rt, variant) = (
-            n(),
-            runtime(),
-            Ident::new(&format!("{prim:?}"), Span::call_site()),
-        );
+        let (n, rt, variant) = (n(), runtime(), Ident::new(&format!("{prim:?}"), Span::call_site()));
         let routine = match prim.needs() {
             Needs::Arithmetic => "arithmetic",
             Needs::Transcendental => "transcendental",
@@ -189,8 +165,7 @@ impl<'a> Emitter<'a> {
     /// The first function that asks this much of the number type.
     fn blame(&self, needs: Needs) -> Span {
         let mut uses = self.block.needs.iter();
-        uses.find(|(asked, _)| *asked >= needs)
-            .map_or(Span::call_site(), |&(_, span)| span)
+        uses.find(|(asked, _)| *asked >= needs).map_or(Span::call_site(), |&(_, span)| span)
     }
 
     fn foreign(&self, foreign: &Foreign) -> TokenStream {
@@ -209,20 +184,10 @@ impl<'a> Emitter<'a> {
                 quote!(#n.#symbol())
             }
             Host::Call(callee) => {
-                let (path, name) = (
-                    callee.0,
-                    callee.0.segments.last().map(|last| last.ident.to_string()),
-                );
-                let params: Vec<_> = (0..args.len())
-                    .map(|at| format_ident!("_arg{at}", span = Span::mixed_site()))
-                    .collect();
-                let both = linearise(
-                    path,
-                    &params
-                        .iter()
-                        .map(|param| quote!(#param))
-                        .collect::<Vec<_>>(),
-                );
+                let (path, name) = (callee.0, callee.0.segments.last().map(|last| last.ident.to_string()));
+                let params: Vec<_> =
+                    (0..args.len()).map(|at| format_ident!("_arg{at}", span = Span::mixed_site())).collect();
+                let both = linearise(path, &params.iter().map(|param| quote!(#param)).collect::<Vec<_>>());
                 quote!(#n.call(#name, [#(#args),*], |[#(#params),*]| #path(#(#params),*), |[#(#params),*]| #both.1))
             }
             Host::Linearise(callee) => linearise(callee.0, &args),
@@ -247,22 +212,12 @@ impl<'a> Emitter<'a> {
 
     fn read(&self, var: Var) -> TokenStream {
         let (n, name) = (n(), self.name(var));
-        if self.set.contains(&var) {
-            quote!(#name.clone())
-        } else {
-            quote!(#n.int(0))
-        }
+        if self.set.contains(&var) { quote!(#name.clone()) } else { quote!(#n.int(0)) }
     }
 
     fn name(&self, var: Var) -> Ident {
-        let name = self.lowered.function.vars[var]
-            .name
-            .as_deref()
-            .unwrap_or("t");
-        Ident::new(
-            &format!("_{name}_{}", var.index()).to_lowercase(),
-            Span::mixed_site(),
-        )
+        let name = self.lowered.function.vars[var].name.as_deref().unwrap_or("t");
+        Ident::new(&format!("_{name}_{}", var.index()).to_lowercase(), Span::mixed_site())
     }
 }
 
@@ -270,9 +225,7 @@ impl<'a> Emitter<'a> {
 fn linearise(path: &syn::Path, args: &[TokenStream]) -> TokenStream {
     let (rt, arity) = (runtime(), args.len());
     let mut path = path.clone();
-    path.segments
-        .iter_mut()
-        .for_each(|segment| segment.arguments = syn::PathArguments::None);
+    path.segments.iter_mut().for_each(|segment| segment.arguments = syn::PathArguments::None);
     let floats = args.iter().map(|_| quote!(_: T));
     let callee = Ident::new("__callee", path.span());
     let call = quote_spanned!(path.span()=> #callee::value_and_grad(#(#args),*));

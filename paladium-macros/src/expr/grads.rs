@@ -9,11 +9,7 @@ use super::tree::Block;
 /// The type's definition, and a closure that makes one from an array.
 pub fn define(block: &Block, names: &[String]) -> (TokenStream, TokenStream) {
     let (rt, count) = (runtime(), names.len());
-    let fields: Vec<_> = block
-        .variables
-        .iter()
-        .map(|variable| &variable.name)
-        .collect();
+    let fields: Vec<_> = block.variables.iter().map(|variable| &variable.name).collect();
     // A struct with no fields must still use its parameter.
     let spare_field = (count == 0).then(|| quote!(none: [__T; 0]));
     let definition = quote! {

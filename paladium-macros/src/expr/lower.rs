@@ -1,9 +1,7 @@
 //! A [`Block`] to a function in the IR. `f64` stands in for the number type.
 
 use paladium_ir::rules::Prim;
-use paladium_ir::{
-    Atom, Effect, Expr, Foreign, Function, Input, Param, Snippet, Stmt, Ty, Var, Vars,
-};
+use paladium_ir::{Atom, Effect, Expr, Foreign, Function, Input, Param, Snippet, Stmt, Ty, Var, Vars};
 
 use super::tree::{Block, Number, Term};
 
@@ -54,48 +52,26 @@ impl<'a> Lowered<'a> {
     /// The function from the variables and constants to the result.
     pub fn new(block: &'a Block, calls: Calls) -> Self {
         let mut lowered = Lowered::of(block, block.steps.iter(), calls);
-        let result = lowered
-            .steps
-            .last()
-            .map(|&last| Stmt::Store(lowered.function.result.into(), last));
+        let result = lowered.steps.last().map(|&last| Stmt::Store(lowered.function.result.into(), last));
         lowered.function.body.extend(result);
         lowered
     }
 
     /// The code for the variables' values.
     pub fn start(block: &'a Block) -> Self {
-        Lowered::of(
-            block,
-            block.variables.iter().map(|variable| &variable.start),
-            Calls::Whole,
-        )
+        Lowered::of(block, block.variables.iter().map(|variable| &variable.start), Calls::Whole)
     }
 
     fn of(block: &Block, terms: impl Iterator<Item = &'a Term>, calls: Calls) -> Self {
         let mut vars = Vars::default();
         let variables = block.variables.len();
-        let param = |position| Param {
-            var: vars.add(Ty::F64),
-            active: position < variables,
-        };
+        let param = |position| Param { var: vars.add(Ty::F64), active: position < variables };
         let params = (0..variables + block.constants.len()).map(param).collect();
         let result = vars.add_mutable("result", Ty::F64);
-        let function = Function {
-            vars,
-            params,
-            result,
-            body: Vec::new(),
-        };
-        let mut lowered = Lowered {
-            function,
-            hosts: Vec::new(),
-            steps: Vec::new(),
-            variables,
-            calls,
-        };
+        let function = Function { vars, params, result, body: Vec::new() };
+        let mut lowered = Lowered { function, hosts: Vec::new(), steps: Vec::new(), variables, calls };
         for (param, variable) in lowered.function.params.iter().zip(&block.variables) {
-            lowered.function.vars[param.var].name =
-                Some(syn::ext::IdentExt::unraw(&variable.name).to_string());
+            lowered.function.vars[param.var].name = Some(syn::ext::IdentExt::unraw(&variable.name).to_string());
         }
         for term in terms {
             let step = lowered.term(term);
@@ -109,9 +85,7 @@ impl<'a> Lowered<'a> {
             Term::Variable(index) => self.function.params[*index].var.into(),
             Term::Constant(index) => self.function.params[self.variables + index].var.into(),
             Term::Step(index) => self.steps[*index],
-            Term::Number(number) => self
-                .foreign(Host::Number(*number), Effect::Cheap, Vec::new(), Ty::F64)
-                .into(),
+            Term::Number(number) => self.foreign(Host::Number(*number), Effect::Cheap, Vec::new(), Ty::F64).into(),
             Term::StopGradient(term) => {
                 let value = self.term(term);
                 self.define(Expr::Detach(value))
@@ -139,18 +113,11 @@ impl<'a> Lowered<'a> {
     fn call(&mut self, callee: Callee<'a>, args: &[Atom]) -> Atom {
         let inputs = args.iter().map(|&arg| Input::Value(arg)).collect();
         if let Calls::Whole = self.calls {
-            return self
-                .foreign(Host::Call(callee), Effect::Unknown, inputs, Ty::F64)
-                .into();
+            return self.foreign(Host::Call(callee), Effect::Unknown, inputs, Ty::F64).into();
         }
         let both = self.foreign(Host::Linearise(callee), Effect::Unknown, inputs, Ty::OPAQUE);
         let part = |lowered: &mut Self, host| {
-            lowered.foreign(
-                host,
-                Effect::Contained,
-                vec![Input::Reads(both.into())],
-                Ty::F64,
-            )
+            lowered.foreign(host, Effect::Contained, vec![Input::Reads(both.into())], Ty::F64)
         };
         let mut plane = Atom::float(0.0, Ty::F64);
         for (position, &arg) in args.iter().enumerate() {
@@ -160,40 +127,22 @@ impl<'a> Lowered<'a> {
         }
         let value = part(self, Host::ValuePart);
         let second_term = self.snippet(Host::SecondTerm);
-        self.define(Expr::Prim(
-            Prim::Add,
-            vec![plane, value.into()],
-            Some(second_term),
-        ))
+        self.define(Expr::Prim(Prim::Add, vec![plane, value.into()], Some(second_term)))
     }
 
     fn foreign(&mut self, host: Host<'a>, effect: Effect, inputs: Vec<Input>, ty: Ty) -> Var {
-        let foreign = Foreign {
-            code: self.snippet(host),
-            inputs,
-            effect,
-        };
-        self.function
-            .vars
-            .define(&mut self.function.body, ty, Expr::Foreign(foreign))
+        let foreign = Foreign { code: self.snippet(host), inputs, effect };
+        self.function.vars.define(&mut self.function.body, ty, Expr::Foreign(foreign))
     }
 
     fn snippet(&mut self, host: Host<'a>) -> Snippet {
-        Snippet(
-            self.hosts
-                .iter()
-                .position(|known| *known == host)
-                .unwrap_or_else(|| {
-                    self.hosts.push(host);
-                    self.hosts.len() - 1
-                }),
-        )
+        Snippet(self.hosts.iter().position(|known| *known == host).unwrap_or_else(|| {
+            self.hosts.push(host);
+            self.hosts.len() - 1
+        }))
     }
 
     fn define(&mut self, expr: Expr) -> Atom {
-        self.function
-            .vars
-            .define(&mut self.function.body, Ty::F64, expr)
-            .into()
+        self.function.vars.define(&mut self.function.body, Ty::F64, expr).into()
     }
 }

@@ -18,9 +18,7 @@ use tree::{Block, Constant};
 /// The functions of `paladium::math` that are rows of the rule table.
 const MATH: [Prim; 10] = {
     use Prim::*;
-    [
-        Relu, Sigmoid, Softplus, Erf, Erfc, NormalCdf, Gamma, Lgamma, Digamma, LnBeta,
-    ]
+    [Relu, Sigmoid, Softplus, Erf, Erfc, NormalCdf, Gamma, Lgamma, Digamma, LnBeta]
 };
 
 pub fn expand(input: TokenStream) -> TokenStream {
@@ -35,34 +33,20 @@ pub fn expand(input: TokenStream) -> TokenStream {
 
 fn generate(block: &Block) -> TokenStream {
     let rt = runtime();
-    let names: Vec<String> = block
-        .variables
-        .iter()
-        .map(|variable| variable.name.unraw().to_string())
-        .collect();
+    let names: Vec<String> = block.variables.iter().map(|variable| variable.name.unraw().to_string()).collect();
     let constants = block.constants.iter().map(|constant| match constant {
         Constant::Number(rust) => quote!((#rust).clone()),
         Constant::Exponent(rust) => quote!(#rt::exponent(#rust)),
     });
-    let annotation = block
-        .variables
-        .iter()
-        .find_map(|variable| variable.ty.as_ref());
+    let annotation = block.variables.iter().find_map(|variable| variable.ty.as_ref());
     let number = match annotation {
         Some(ty) => quote!(#ty),
-        None if block
-            .constants
-            .iter()
-            .any(|constant| matches!(constant, Constant::Number(_))) =>
-        {
+        None if block.constants.iter().any(|constant| matches!(constant, Constant::Number(_))) => {
             quote!(_)
         }
         None => quote!(f64),
     };
-    let same_types = block
-        .variables
-        .iter()
-        .filter_map(|variable| variable.ty.as_ref());
+    let same_types = block.variables.iter().filter_map(|variable| variable.ty.as_ref());
 
     let start = emit::start(block, &Lowered::start(block));
     let value = emit::value(block, &Lowered::new(block, Calls::Whole));

@@ -88,7 +88,9 @@ impl Lowerer {
     pub(super) fn activate(&mut self, place: &Place) -> Res<()> {
         let (root, ty) = (place.root, self.vars[place.root].ty);
         if place.path.iter().any(|step| matches!(step, Step::Member(_))) {
-            return self.refuse("a differentiated value cannot be stored in a struct; keep it in a variable, a tuple or an array");
+            return self.refuse(
+                "a differentiated value cannot be stored in a struct; keep it in a variable, a tuple or an array",
+            );
         }
         let param = self.params.iter().position(|&param| param == root);
         match (self.kind(ty), param) {
@@ -108,7 +110,8 @@ impl Lowerer {
         let activity = &mut self.activity;
         if activity.active.insert(root)
             && let Some(&relied_on) = activity.relied_on.get(&root)
-            && let Some(open) = activity.loops.iter_mut().find(|open| root.index() < open.outer_vars && open.number <= relied_on)
+            && let Some(open) =
+                activity.loops.iter_mut().find(|open| root.index() < open.outer_vars && open.number <= relied_on)
         {
             open.is_stale = true;
         }
@@ -120,7 +123,11 @@ impl Lowerer {
         loop {
             let errors = self.errors.len();
             self.activity.loops_entered += 1;
-            self.activity.loops.push(OpenLoop { number: self.activity.loops_entered, outer_vars: self.vars.count(), is_stale: false });
+            self.activity.loops.push(OpenLoop {
+                number: self.activity.loops_entered,
+                outer_vars: self.vars.count(),
+                is_stale: false,
+            });
             let body = self.nested(&mut lower);
             if self.activity.loops.pop().is_some_and(|open| !open.is_stale) {
                 return Ok(body?.0);

@@ -41,7 +41,8 @@ impl Facts {
 impl Visit<'_> for Facts {
     fn visit_expr(&mut self, expr: &syn::Expr) {
         match expr {
-            syn::Expr::Assign(syn::ExprAssign { left: target, .. }) | syn::Expr::Reference(syn::ExprReference { mutability: Some(_), expr: target, .. })
+            syn::Expr::Assign(syn::ExprAssign { left: target, .. })
+            | syn::Expr::Reference(syn::ExprReference { mutability: Some(_), expr: target, .. })
                 if matches!(**target, syn::Expr::Path(_) | syn::Expr::Tuple(_) | syn::Expr::Array(_)) =>
             {
                 self.reassigned.extend(words(target));
@@ -70,7 +71,9 @@ pub fn declared_names(item: &syn::Item) -> Vec<String> {
     fn imported(tree: &syn::UseTree) -> Vec<String> {
         match tree {
             syn::UseTree::Path(path) => imported(&path.tree),
-            syn::UseTree::Name(syn::UseName { ident }) | syn::UseTree::Rename(syn::UseRename { rename: ident, .. }) => vec![ident.to_string()],
+            syn::UseTree::Name(syn::UseName { ident }) | syn::UseTree::Rename(syn::UseRename { rename: ident, .. }) => {
+                vec![ident.to_string()]
+            }
             syn::UseTree::Glob(_) => vec!["*".into()],
             syn::UseTree::Group(group) => group.items.iter().flat_map(imported).collect(),
         }
@@ -106,10 +109,11 @@ impl Lowerer {
                 syn::Stmt::Local(local) => self.local(local),
                 syn::Stmt::Item(syn::Item::Macro(definition)) => self.check_macro(definition),
                 syn::Stmt::Item(_) => Ok(Val::UNIT),
-                syn::Stmt::Expr(expr, semi) => self.expression_statement(expr, (is_last && semi.is_none()).then_some(hint)),
-                syn::Stmt::Macro(syn::StmtMacro { mac, semi_token, .. }) => {
-                    self.expression_statement(&syn::parse_quote!(#mac), (is_last && semi_token.is_none()).then_some(hint))
+                syn::Stmt::Expr(expr, semi) => {
+                    self.expression_statement(expr, (is_last && semi.is_none()).then_some(hint))
                 }
+                syn::Stmt::Macro(syn::StmtMacro { mac, semi_token, .. }) => self
+                    .expression_statement(&syn::parse_quote!(#mac), (is_last && semi_token.is_none()).then_some(hint)),
             };
             result = self.recover(result);
             if result.is_err() {
@@ -133,12 +137,14 @@ impl Lowerer {
 
     pub(super) fn block_expr(&mut self, label: Option<&syn::Label>, block: &syn::Block, hint: Hint) -> Res<Val> {
         if let Some(label) = label {
-            return self.join(Reach::Break(Some(label.name.clone()), false), hint, |this, _| this.statements(block, hint));
+            return self
+                .join(Reach::Break(Some(label.name.clone()), false), hint, |this, _| this.statements(block, hint));
         }
         let (statements, val) = self.nested(|this| this.statements(block, hint))?;
         let is_guard = |stmt: &Stmt| matches!(stmt, Stmt::Let(var, Expr::Foreign(_)) if self.vars[*var].name.is_some() && self.vars.types.is_opaque(self.vars[*var].ty));
         // A value of unknown type may be a guard, which must be dropped where the block ends.
-        let needs_scope = statements.iter().any(is_guard) && matches!(val, Some(Val::Atom(_) | Val::Place(_) | Val::Tuple(_)));
+        let needs_scope =
+            statements.iter().any(is_guard) && matches!(val, Some(Val::Atom(_) | Val::Place(_) | Val::Tuple(_)));
         let finish = |this: &mut Self| {
             this.block.extend(statements);
             val.ok_or(Fail::Diverged)
@@ -162,11 +168,17 @@ impl Lowerer {
             pattern => (pattern, Hint::None),
         };
         let is_host_iterator = matches!(pattern, syn::Pat::Ident(binding) if self.hindsight.host_iterators.contains(&Key::of(&binding.ident)));
-        let is_foreign = self.hinted(hint).is_some_and(|ty| !self.vars.types.is_opaque(ty) && self.vars.types.any(ty, &|kind| *kind == Kind::Opaque));
+        let is_foreign = self
+            .hinted(hint)
+            .is_some_and(|ty| !self.vars.types.is_opaque(ty) && self.vars.types.any(ty, &|kind| *kind == Kind::Opaque));
         let scan = (is_host_iterator || is_foreign).then(|| self.scan(&init.expr));
-        let val = match scan.filter(|scan| !scan.is_stuck() && self.is_passive(scan) && (is_host_iterator || scan.is_foreign)) {
+        let val = match scan
+            .filter(|scan| !scan.is_stuck() && self.is_passive(scan) && (is_host_iterator || scan.is_foreign))
+        {
             Some(scan) => self.verbatim(&init.expr, scan)?,
-            None if matches!(pattern, syn::Pat::Ident(syn::PatIdent { by_ref: None, .. })) => self.expr(&init.expr, hint)?,
+            None if matches!(pattern, syn::Pat::Ident(syn::PatIdent { by_ref: None, .. })) => {
+                self.expr(&init.expr, hint)?
+            }
             None => self.place_expr(&init.expr, hint)?,
         };
         let Some((_, otherwise)) = &init.diverge else { return self.bind(&local.pat, val, Refutable::No) };
@@ -183,7 +195,9 @@ impl Lowerer {
     fn declare(&mut self, pattern: &syn::Pat, annotation: Option<&syn::Type>) -> Res<()> {
         match (pattern, annotation) {
             (syn::Pat::Type(typed), _) => self.declare(&typed.pat, Some(&typed.ty)),
-            (syn::Pat::Tuple(tuple), Some(syn::Type::Tuple(types))) => tuple.elems.iter().zip(&types.elems).try_for_each(|(part, ty)| self.declare(part, Some(ty))),
+            (syn::Pat::Tuple(tuple), Some(syn::Type::Tuple(types))) => {
+                tuple.elems.iter().zip(&types.elems).try_for_each(|(part, ty)| self.declare(part, Some(ty)))
+            }
             _ => {
                 let annotation = annotation.filter(|_| matches!(pattern, syn::Pat::Ident(_)));
                 for binding in pattern::names(pattern) {
@@ -212,7 +226,9 @@ impl Lowerer {
         let occurrences = &self.facts.occurrences;
         for item in &self.host.items {
             let Some(covered) = self.facts.covered.get(&item.to_token_stream().to_string()) else { continue };
-            let escapes = |name: &String| if name == "*" { covered != occurrences } else { covered.get(name) < occurrences.get(name) };
+            let escapes = |name: &String| {
+                if name == "*" { covered != occurrences } else { covered.get(name) < occurrences.get(name) }
+            };
             if declared_names(item).iter().any(escapes) {
                 let message = "Paladium moves this item to the top of the function, where its name could mean something else; \
                                put it there yourself, or give it a name of its own";
@@ -224,9 +240,18 @@ impl Lowerer {
     /// Refuses a local macro that reads a variable of the function, which no invocation would show.
     fn check_macro(&mut self, definition: &syn::ItemMacro) -> Res<Val> {
         let text = definition.mac.tokens.to_string();
-        let is_captured = |word: &String| self.scope.by_name(word).is_some() && !text.contains(&format!("${word}")) && !text.contains(&format!("$ {word}"));
+        let is_captured = |word: &String| {
+            self.scope.by_name(word).is_some()
+                && !text.contains(&format!("${word}"))
+                && !text.contains(&format!("$ {word}"))
+        };
         match words(&definition.mac.tokens).into_iter().find(is_captured) {
-            Some(name) => super::refuse_at(&definition.ident, format!("this macro uses the variable `{name}` where Paladium cannot see it; write a closure in its place")),
+            Some(name) => super::refuse_at(
+                &definition.ident,
+                format!(
+                    "this macro uses the variable `{name}` where Paladium cannot see it; write a closure in its place"
+                ),
+            ),
             None => Ok(Val::UNIT),
         }
     }

@@ -15,7 +15,11 @@ use crate::host::Callee;
 
 /// The row and the float type of a function of the `libm` crate.
 pub fn libm_function(name: &str) -> Option<(Prim, Ty)> {
-    let single = || Prim::from_libm(&name.strip_suffix("_numf").map_or(name.strip_suffix('f')?.to_string(), |stem| format!("{stem}_num")));
+    let single = || {
+        Prim::from_libm(
+            &name.strip_suffix("_numf").map_or(name.strip_suffix('f')?.to_string(), |stem| format!("{stem}_num")),
+        )
+    };
     Prim::from_libm(name).map(|prim| (prim, Ty::F64)).or_else(|| single().map(|prim| (prim, Ty::F32)))
 }
 
@@ -92,7 +96,9 @@ impl Lowerer {
         if is_type(&owner) || is_type(&name) || path.qself.is_some() || is_one_of("mem ptr iter array", &owner) {
             return super::refuse_at(
                 path,
-                format!("Paladium has no derivative for `{name}`; keep differentiated values in floats, tuples, arrays and `Vec`s, and pass them to free `#[differentiable]` functions"),
+                format!(
+                    "Paladium has no derivative for `{name}`; keep differentiated values in floats, tuples, arrays and `Vec`s, and pass them to free `#[differentiable]` functions"
+                ),
             );
         }
         self.differentiable_call(path, spans, args, hint)
@@ -108,12 +114,20 @@ impl Lowerer {
         Ok(result.into())
     }
 
-    fn standard_function(&mut self, path: &syn::ExprPath, (owner, name): (&str, &str), args: &[Val], hint: Hint) -> Res<Option<Val>> {
+    fn standard_function(
+        &mut self,
+        path: &syn::ExprPath,
+        (owner, name): (&str, &str),
+        args: &[Val],
+        hint: Hint,
+    ) -> Res<Option<Val>> {
         let target = |this: &mut Self, val: &Val| this.deref(val.clone()).and_then(|target| this.place(target));
         let repeat = |val: &Val, len| {
             let val = val.clone();
             Val::Iter(Iter::indexed(len, vec![val.clone()], move |this, _| match &val {
-                Val::Place(place) if matches!(this.kind(this.vars.place_ty(place)), Kind::Seq(..)) => Ok(this.cloned(place.clone()).into()),
+                Val::Place(place) if matches!(this.kind(this.vars.place_ty(place)), Kind::Seq(..)) => {
+                    Ok(this.cloned(place.clone()).into())
+                }
                 _ => Ok(val.clone()),
             }))
         };
@@ -133,12 +147,19 @@ impl Lowerer {
                 let via = self.host.intern(path);
                 self.apply_prim(prim, args.to_vec(), ty, Some(via))?
             }
-            ("prim", _, _) if let Some(prim) = Prim::from_name(name).filter(|_| path.path.segments.iter().any(|segment| segment.ident == "__private")) => {
+            ("prim", _, _)
+                if let Some(prim) = Prim::from_name(name)
+                    .filter(|_| path.path.segments.iter().any(|segment| segment.ident == "__private")) =>
+            {
                 let ty = self.fresh(Kind::Float);
                 self.apply_prim(prim, args.to_vec(), ty, None)?
             }
             ("Vec", "new" | "with_capacity", _) => {
-                let written = path.path.segments.iter().find_map(|segment| crate::written::type_arguments(&segment.arguments).first().copied());
+                let written = path
+                    .path
+                    .segments
+                    .iter()
+                    .find_map(|segment| crate::written::type_arguments(&segment.arguments).first().copied());
                 let item = written.map_or(Ty::OPAQUE, |ty| self.written(ty));
                 let item = self.learnable(item);
                 let ty = self.fresh(Kind::Seq(item, Storage::Vec));
@@ -148,10 +169,18 @@ impl Lowerer {
                 }
                 .into()
             }
-            ("Vec", "from", [items]) if self.is_active(items) => self.place(self.peel(items.clone())).map(|items| self.to_vec(items))?.into(),
-            ("Vec", "from_iter", [items]) if self.is_active(items) => self.inline_library(quote!(|items| items.into_iter().collect()), args.to_vec(), Hint::None)?,
+            ("Vec", "from", [items]) if self.is_active(items) => {
+                self.place(self.peel(items.clone())).map(|items| self.to_vec(items))?.into()
+            }
+            ("Vec", "from_iter", [items]) if self.is_active(items) => {
+                self.inline_library(quote!(|items| items.into_iter().collect()), args.to_vec(), Hint::None)?
+            }
             ("array", "from_fn", [function]) => {
-                let storage = if let Some(Kind::Seq(_, storage)) = self.hinted_kind(hint) { storage } else { self.turbofish_len(path) };
+                let storage = if let Some(Kind::Seq(_, storage)) = self.hinted_kind(hint) {
+                    storage
+                } else {
+                    self.turbofish_len(path)
+                };
                 let inner = self.hint_inside(hint, paladium_ir::Step::Index(Atom::index(0)));
                 self.fill_array(None, storage, &|this, at| this.apply(function, vec![Val::Atom(at)], inner))?
             }
@@ -159,19 +188,30 @@ impl Lowerer {
                 let (a, b) = (target(self, a)?, target(self, b)?);
                 self.swap(&a, &b)?
             }
-            ("mem", "replace", [_, _]) if self.any_active(args) => {
-                self.inline_library(quote!(|place, mut value| { ::core::mem::swap(place, &mut value); value }), args.to_vec(), hint)?
-            }
-            ("mem", "take", [place]) if self.is_active(place) => {
-                self.inline_library(quote!(|place| ::core::mem::replace(place, Default::default())), args.to_vec(), hint)?
-            }
+            ("mem", "replace", [_, _]) if self.any_active(args) => self.inline_library(
+                quote!(|place, mut value| {
+                    ::core::mem::swap(place, &mut value);
+                    value
+                }),
+                args.to_vec(),
+                hint,
+            )?,
+            ("mem", "take", [place]) if self.is_active(place) => self.inline_library(
+                quote!(|place| ::core::mem::replace(place, Default::default())),
+                args.to_vec(),
+                hint,
+            )?,
             ("" | "mem", "drop", [val]) if self.is_active(val) => Val::UNIT,
             ("convert" | "hint", "identity" | "black_box", [val]) if self.is_active(val) => val.clone(),
             ("iter", "once", [val]) => repeat(val, Some(Atom::index(1))),
             ("iter", "repeat", [val]) => repeat(val, None),
             ("iter", "repeat_n", [val, count]) => repeat(val, Some(self.usize(count.clone())?)),
-            ("iter", "repeat_with", [_]) => self.inline_library(quote!(|f| (0usize..).map(|_| f())), args.to_vec(), Hint::Iterator)?,
-            ("iter", "zip", [_, _]) => self.inline_library(quote!(|a, b| a.into_iter().zip(b)), args.to_vec(), Hint::Iterator)?,
+            ("iter", "repeat_with", [_]) => {
+                self.inline_library(quote!(|f| (0usize..).map(|_| f())), args.to_vec(), Hint::Iterator)?
+            }
+            ("iter", "zip", [_, _]) => {
+                self.inline_library(quote!(|a, b| a.into_iter().zip(b)), args.to_vec(), Hint::Iterator)?
+            }
             ("iter", "from_fn" | "successors", _) => Val::Iter(Iter::stream(name, args.to_vec())),
             _ => return Ok(None),
         };
@@ -200,7 +240,13 @@ impl Lowerer {
     }
 
     /// `f64::max(a, b)`, `T::from(x)`, `Float::sin(x)` and the like.
-    fn associated_function(&mut self, path: &syn::ExprPath, (owner, name): (&str, &str), args: &[Val], hint: Hint) -> Res<Option<Val>> {
+    fn associated_function(
+        &mut self,
+        path: &syn::ExprPath,
+        (owner, name): (&str, &str),
+        args: &[Val],
+        hint: Hint,
+    ) -> Res<Option<Val>> {
         const CONSTANTS: &str = "zero one epsilon infinity neg_infinity nan neg_zero max_value min_value min_positive_value default PI E TAU SQRT_2 LN_2";
         const TRAITS: &str = "Float FloatCore Real Signed Add Sub Mul Div Neg Clone Into PartialOrd Iterator";
         let is_active = self.any_active(args);
@@ -209,7 +255,10 @@ impl Lowerer {
             // Whatever has a float's method and is given a differentiated value is an alias of a float.
             None if is_active && owner.starts_with(char::is_uppercase) && !is_one_of(TRAITS, owner) => {
                 let is_float = is_conversion || super::scalar::is_float_method(name);
-                let alias = syn::parse_str(owner).ok().filter(|_| is_float && !is_one_of("NumCast From", owner)).map(|alias| self.written(&alias));
+                let alias = syn::parse_str(owner)
+                    .ok()
+                    .filter(|_| is_float && !is_one_of("NumCast From", owner))
+                    .map(|alias| self.written(&alias));
                 let float = self.fresh(Kind::Float);
                 alias.inspect(|&alias| self.vars.types.unify(alias, float)).or(is_conversion.then_some(float))
             }
@@ -227,13 +276,20 @@ impl Lowerer {
                         let source = self.atom(self.peel(source.clone()))?;
                         self.cheap(ty, &[source], |source| quote!(#path(#(#source)*)#unwrap))
                     }
-                    _ => self.host_value(ty, Effect::Contained, args, |source| quote!(#path(#(#source)*)#unwrap))?.into(),
+                    _ => {
+                        self.host_value(ty, Effect::Contained, args, |source| quote!(#path(#(#source)*)#unwrap))?.into()
+                    }
                 };
                 Ok(Some(if gives_option { self.certainly(converted) } else { converted }))
             }
-            (_, [receiver, args @ ..]) if ty.is_some() || is_active && (is_one_of(TRAITS, owner) || is_one_of("Vec Option", owner) || path.qself.is_some()) => {
+            (_, [receiver, args @ ..])
+                if ty.is_some()
+                    || is_active
+                        && (is_one_of(TRAITS, owner) || is_one_of("Vec Option", owner) || path.qself.is_some()) =>
+            {
                 let is_value = ty.filter(|_| super::scalar::is_float_method(name));
-                let receiver = is_value.map_or(Ok(receiver.clone()), |ty| self.scalar(receiver.clone(), ty).map(Val::Atom))?;
+                let receiver =
+                    is_value.map_or(Ok(receiver.clone()), |ty| self.scalar(receiver.clone(), ty).map(Val::Atom))?;
                 let ident = syn::Ident::new(name, self.span);
                 self.method(&receiver, &Method { ident, name: name.into(), args: args.to_vec(), hint })
             }
@@ -241,7 +297,13 @@ impl Lowerer {
         }
     }
 
-    fn differentiable_call(&mut self, path: &syn::ExprPath, arg_spans: Vec<Span>, mut vals: Vec<Val>, hint: Hint) -> Res<Val> {
+    fn differentiable_call(
+        &mut self,
+        path: &syn::ExprPath,
+        arg_spans: Vec<Span>,
+        mut vals: Vec<Val>,
+        hint: Hint,
+    ) -> Res<Val> {
         let copies = self.separate(&mut vals)?;
         let (mut args, mut active, mut writes) = (Vec::new(), Vec::new(), hint == Hint::Type(Ty::UNIT));
         for (val, &span) in vals.into_iter().zip(&arg_spans) {
@@ -256,7 +318,9 @@ impl Lowerer {
             args.push(match val {
                 Val::Ref(place, mutability) => Arg::Ref(place, mutability),
                 Val::Shared(target) => Arg::Ref(self.place(*target)?, Mutability::Shared),
-                Val::Closure(_) | Val::Path(_) if !active[args.len()] => Arg::Inline(self.host_code(Effect::Unknown, &[val], |parts| parts[0].clone())?),
+                Val::Closure(_) | Val::Path(_) if !active[args.len()] => {
+                    Arg::Inline(self.host_code(Effect::Unknown, &[val], |parts| parts[0].clone())?)
+                }
                 val => Arg::Value(self.atom(val)?),
             });
         }
@@ -268,8 +332,18 @@ impl Lowerer {
         self.emit(Stmt::Call(Call { callee, args, active, result: Some(result), sweep: Sweep::Plain }));
         for (original, copy) in copies {
             let is_sequence = matches!(self.kind(self.vars.place_ty(&original)), Kind::Seq(..));
-            let code = if is_sequence { quote!(|to, from| for at in 0..to.len() { to[at] = from[at].clone(); }) } else { quote!(|to, from| *to = from.clone()) };
-            self.inline_library(code, vec![Val::Ref(original, Mutability::Mutable), Val::Ref(copy, Mutability::Shared)], Hint::None)?;
+            let code = if is_sequence {
+                quote!(|to, from| for at in 0..to.len() {
+                    to[at] = from[at].clone();
+                })
+            } else {
+                quote!(|to, from| *to = from.clone())
+            };
+            self.inline_library(
+                code,
+                vec![Val::Ref(original, Mutability::Mutable), Val::Ref(copy, Mutability::Shared)],
+                Hint::None,
+            )?;
         }
         Ok(result.into())
     }
@@ -281,13 +355,24 @@ impl Lowerer {
         let is_mutable = |val: &Val| matches!(val, Val::Ref(_, Mutability::Mutable));
         let mut copies = Vec::new();
         for at in 0..vals.len() {
-            let sharers: Vec<usize> = (0..vals.len()).filter(|&other| root(&vals[at]).is_some() && root(&vals[other]) == root(&vals[at])).collect();
+            let sharers: Vec<usize> = (0..vals.len())
+                .filter(|&other| root(&vals[at]).is_some() && root(&vals[other]) == root(&vals[at]))
+                .collect();
             let owner = sharers.iter().copied().find(|&other| is_mutable(&vals[other])).or(sharers.first().copied());
             let Some(owner) = owner.filter(|&owner| owner != at) else { continue };
             let (Val::Ref(place, _) | Val::Place(place)) = vals[at].clone() else { return Err(Fail::Poisoned) };
-            let is_fields = !place.path.iter().any(|step| matches!(step, paladium_ir::Step::Span { .. } | paladium_ir::Step::Index(_)));
+            let is_fields = !place
+                .path
+                .iter()
+                .any(|step| matches!(step, paladium_ir::Step::Span { .. } | paladium_ir::Step::Index(_)));
             vals[at] = match vals[at].clone() {
-                val if !self.place_is_active(&place) && (!is_mutable(&vals[owner]) || is_fields && !self.vars.types.any(self.vars.place_ty(&place), &|kind| *kind == Kind::Float)) => val,
+                val if !self.place_is_active(&place)
+                    && (!is_mutable(&vals[owner])
+                        || is_fields
+                            && !self.vars.types.any(self.vars.place_ty(&place), &|kind| *kind == Kind::Float)) =>
+                {
+                    val
+                }
                 Val::Ref(_, mutability) if is_mutable(&vals[owner]) => {
                     let is_slice = matches!(place.path.last(), Some(paladium_ir::Step::Span { .. }));
                     let copy = if is_slice { self.to_vec(place.clone()) } else { self.cloned(place.clone()) };

@@ -43,7 +43,12 @@ impl Lowerer {
         }
         let mut closure = Closure { code: code.clone(), scope: self.scope.capture(&code.body), role: Role::Function };
         if code.capture.is_some() {
-            let used: Vec<_> = self.scan_closure(&closure).mentions.iter().map(|mention| super::scope::Key::of(&mention.ident).name).collect();
+            let used: Vec<_> = self
+                .scan_closure(&closure)
+                .mentions
+                .iter()
+                .map(|mention| super::scope::Key::of(&mention.ident).name)
+                .collect();
             for (key, val) in closure.scope.innermost().into_iter().filter(|(key, _)| used.contains(&key.name)) {
                 if let Val::Place(place) = &val
                     && self.vars[place.root].mutable
@@ -97,7 +102,8 @@ impl Lowerer {
         };
         self.contexts += 1;
         let context = if let Role::LoopBody(_, context) = closure.role { context } else { self.contexts };
-        let outer = (std::mem::replace(&mut self.scope, closure.scope.clone()), std::mem::replace(&mut self.context, context));
+        let outer =
+            (std::mem::replace(&mut self.scope, closure.scope.clone()), std::mem::replace(&mut self.context, context));
         let body = |this: &mut Self, hint| {
             code.inputs.iter().zip(args).try_for_each(|(pattern, arg)| this.bind(pattern, arg, Refutable::No))?;
             match &*code.body {
@@ -105,9 +111,13 @@ impl Lowerer {
                 body => this.operand(body, hint),
             }
         };
-        let can_return = || words(&code.body).iter().any(|word| word == "return") || quote::ToTokens::to_token_stream(&code.body).to_string().contains('?');
+        let can_return = || {
+            words(&code.body).iter().any(|word| word == "return")
+                || quote::ToTokens::to_token_stream(&code.body).to_string().contains('?')
+        };
         let result = match &closure.role {
-            Role::LoopBody(label, _) => self.join(Reach::Continue(label.clone()), Hint::Type(Ty::UNIT), |this, _| body(this, Hint::Type(Ty::UNIT))),
+            Role::LoopBody(label, _) => self
+                .join(Reach::Continue(label.clone()), Hint::Type(Ty::UNIT), |this, _| body(this, Hint::Type(Ty::UNIT))),
             Role::Function if can_return() => self.join(Reach::Return, hint, |this, _| body(this, hint)),
             Role::Function => body(self, hint),
         };

@@ -31,7 +31,12 @@ pub struct Target {
 
 impl Lowerer {
     /// A scope whose value is that of `body`, or of any jump to it. `body` gets its position in the targets.
-    pub(super) fn join(&mut self, reach: Reach, hint: Hint, body: impl FnOnce(&mut Self, usize) -> Res<Val>) -> Res<Val> {
+    pub(super) fn join(
+        &mut self,
+        reach: Reach,
+        hint: Hint,
+        body: impl FnOnce(&mut Self, usize) -> Res<Val>,
+    ) -> Res<Val> {
         let (label, at) = (self.vars.label(), self.targets.len());
         self.targets.push(Target { label, reach, context: self.context, hint, cell: None, declared: Vec::new() });
         let block = self.nested(|this| body(this, at).and_then(|val| this.leave(at, val)));
@@ -142,7 +147,12 @@ impl Lowerer {
     }
 
     /// `first && second`, or `first || second`.
-    pub(super) fn short_circuit(&mut self, first: Atom, is_and: bool, second: impl FnOnce(&mut Self) -> Res<Atom>) -> Res<Atom> {
+    pub(super) fn short_circuit(
+        &mut self,
+        first: Atom,
+        is_and: bool,
+        second: impl FnOnce(&mut Self) -> Res<Atom>,
+    ) -> Res<Atom> {
         if first == Atom::Bool(is_and) {
             return second(self);
         }
@@ -163,10 +173,13 @@ impl Lowerer {
     /// Runs `then` if `condition`, which may bind names, holds.
     fn guarded(&mut self, condition: &syn::Expr, then: &mut dyn FnMut(&mut Self) -> Res<Val>) -> Res<()> {
         fn binds(expr: &syn::Expr) -> bool {
-            matches!(expr, syn::Expr::Let(_)) || matches!(expr, syn::Expr::Binary(both) if binds(&both.left) || binds(&both.right))
+            matches!(expr, syn::Expr::Let(_))
+                || matches!(expr, syn::Expr::Binary(both) if binds(&both.left) || binds(&both.right))
         }
         match condition {
-            syn::Expr::Binary(both) if binds(condition) => self.guarded(&both.left, &mut |this| this.guarded(&both.right, then).map(|()| Val::UNIT)),
+            syn::Expr::Binary(both) if binds(condition) => {
+                self.guarded(&both.left, &mut |this| this.guarded(&both.right, then).map(|()| Val::UNIT))
+            }
             syn::Expr::Let(test) => {
                 let val = self.scrutinee(&test.expr)?;
                 let matches = self.test(&test.pat, &val)?;
@@ -182,7 +195,9 @@ impl Lowerer {
     pub(super) fn branch(&mut self, branch: &syn::ExprIf, hint: Hint) -> Res<Val> {
         let hint = if branch.else_branch.is_some() { hint } else { Hint::Type(Ty::UNIT) };
         self.join(Reach::Hidden, hint, |this, end| {
-            this.guarded(&branch.cond, &mut |this| this.statements(&branch.then_branch, hint).and_then(|val| this.leave(end, val)))?;
+            this.guarded(&branch.cond, &mut |this| {
+                this.statements(&branch.then_branch, hint).and_then(|val| this.leave(end, val))
+            })?;
             branch.else_branch.as_ref().map_or(Ok(Val::UNIT), |(_, otherwise)| this.expr(otherwise, hint))
         })
     }
@@ -191,8 +206,12 @@ impl Lowerer {
         self.join(Reach::Hidden, hint, |this, end| {
             let val = this.scrutinee(&matched.expr)?;
             for (at, arm) in matched.arms.iter().enumerate() {
-                for (choice, pattern) in super::pattern::alternatives(&arm.pat).iter().enumerate().map(|(at, pat)| (at + 1, pat)) {
-                    let is_last = at + 1 == matched.arms.len() && arm.guard.is_none() && choice == super::pattern::alternatives(&arm.pat).len();
+                for (choice, pattern) in
+                    super::pattern::alternatives(&arm.pat).iter().enumerate().map(|(at, pat)| (at + 1, pat))
+                {
+                    let is_last = at + 1 == matched.arms.len()
+                        && arm.guard.is_none()
+                        && choice == super::pattern::alternatives(&arm.pat).len();
                     let matches = if is_last { Atom::Bool(true) } else { this.test(pattern, &val)? };
                     let mut body = |this: &mut Self| this.expr(&arm.body, hint).and_then(|val| this.leave(end, val));
                     this.when(matches, |this| {
@@ -214,12 +233,20 @@ impl Lowerer {
     }
 
     /// A `while` loop, or with no condition a `loop`.
-    pub(super) fn repeat_while(&mut self, label: Option<&syn::Label>, condition: Option<&syn::Expr>, body: &syn::Block, hint: Hint) -> Res<Val> {
+    pub(super) fn repeat_while(
+        &mut self,
+        label: Option<&syn::Label>,
+        condition: Option<&syn::Expr>,
+        body: &syn::Block,
+        hint: Hint,
+    ) -> Res<Val> {
         let name = label.map(|label| label.name.clone());
         self.join(Reach::Break(name.clone(), true), hint, |this, end| {
             let body = this.loop_body(|this| {
                 let iteration = this.join(Reach::Continue(name.clone()), Hint::Type(Ty::UNIT), |this, next| {
-                    let mut body = |this: &mut Self| this.statements(body, Hint::Type(Ty::UNIT)).and_then(|val| this.leave(next, val));
+                    let mut body = |this: &mut Self| {
+                        this.statements(body, Hint::Type(Ty::UNIT)).and_then(|val| this.leave(next, val))
+                    };
                     let Some(condition) = condition else { return body(this) };
                     this.guarded(condition, &mut body)?;
                     this.leave(end, Val::UNIT)
@@ -259,7 +286,8 @@ impl Lowerer {
     }
 
     pub(super) fn continue_loop(&mut self, jump: &syn::ExprContinue) -> Res<Val> {
-        let at = self.target_of(|reach| matches!(reach, Reach::Continue(name) if jump.label.is_none() || *name == jump.label))?;
+        let at = self
+            .target_of(|reach| matches!(reach, Reach::Continue(name) if jump.label.is_none() || *name == jump.label))?;
         self.leave(at, Val::UNIT)
     }
 

@@ -38,7 +38,8 @@ impl Lowerer {
                 self.hindsight.host_iterators.extend(scan.iterators.iter().flatten().cloned());
             }
             // Only rustc can tell whether an opaque value holds a float.
-            if !scan.is_stuck() && (is_passive || refused && self.errors.len() == errors && self.may_be_passive(&scan)) {
+            if !scan.is_stuck() && (is_passive || refused && self.errors.len() == errors && self.may_be_passive(&scan))
+            {
                 self.block.truncate(statements);
                 self.errors.truncate(errors);
                 self.span = span;
@@ -54,7 +55,9 @@ impl Lowerer {
             E::Paren(syn::ExprParen { expr, .. }) | E::Group(syn::ExprGroup { expr, .. }) => self.expr(expr, hint),
             E::Lit(literal) => self.literal(&literal.lit),
             E::Path(path) => self.path(path),
-            E::Field(_) | E::Index(_) | E::Unary(syn::ExprUnary { op: syn::UnOp::Deref(_), .. }) => self.place_expr(expr, hint),
+            E::Field(_) | E::Index(_) | E::Unary(syn::ExprUnary { op: syn::UnOp::Deref(_), .. }) => {
+                self.place_expr(expr, hint)
+            }
             E::Reference(reference) => self.reference(reference, hint),
             E::Unary(unary) => self.unary(unary, hint),
             E::Binary(binary) => self.binary(binary, hint),
@@ -64,16 +67,23 @@ impl Lowerer {
                 self.assign(&assign.left, right).map(|()| Val::UNIT)
             }
             E::Tuple(tuple) if hint == Hint::Return && self.outcome.aux => self.with_extra(tuple),
-            E::Tuple(tuple) => self.operands(&tuple.elems, |this, at| this.hint_inside(hint, Step::Field(at))).map(Val::Tuple),
+            E::Tuple(tuple) => {
+                self.operands(&tuple.elems, |this, at| this.hint_inside(hint, Step::Field(at))).map(Val::Tuple)
+            }
             E::Array(array) => self.list(Shape::Array, &array.elems, hint),
             E::Repeat(repeat) => self.repeat(repeat, Shape::Array, hint),
             E::Range(range) => self.range(range),
             E::Block(block) => self.block_expr(block.label.as_ref(), &block.block, hint),
-            E::Unsafe(block) => refuse_at(block.unsafe_token, "Paladium cannot follow a derivative through `unsafe` code; index the slice in safe code"),
+            E::Unsafe(block) => refuse_at(
+                block.unsafe_token,
+                "Paladium cannot follow a derivative through `unsafe` code; index the slice in safe code",
+            ),
             E::If(branch) => self.branch(branch, hint),
             E::Match(matched) => self.matched(matched, hint),
             E::ForLoop(each) => self.for_loop(each),
-            E::While(repeated) => self.repeat_while(repeated.label.as_ref(), Some(&repeated.cond), &repeated.body, Hint::Type(Ty::UNIT)),
+            E::While(repeated) => {
+                self.repeat_while(repeated.label.as_ref(), Some(&repeated.cond), &repeated.body, Hint::Type(Ty::UNIT))
+            }
             E::Loop(repeated) => self.repeat_while(repeated.label.as_ref(), None, &repeated.body, hint),
             E::Break(jump) => self.break_loop(jump),
             E::Continue(jump) => self.continue_loop(jump),
@@ -83,9 +93,15 @@ impl Lowerer {
             E::Call(call) => self.call(call, hint),
             E::MethodCall(call) => self.method_call(call, hint),
             E::Macro(invocation) => self.macro_call(&invocation.mac, hint),
-            E::Struct(literal) => refuse_at(&literal.path, "a struct cannot carry a derivative; use a tuple or an array, or store `stop_gradient(..)` of the value"),
+            E::Struct(literal) => refuse_at(
+                &literal.path,
+                "a struct cannot carry a derivative; use a tuple or an array, or store `stop_gradient(..)` of the value",
+            ),
             E::RawAddr(_) => refuse_at(expr, POINTER),
-            _ => refuse_at(expr, "Paladium cannot differentiate this kind of expression; compute the differentiated value outside it"),
+            _ => refuse_at(
+                expr,
+                "Paladium cannot differentiate this kind of expression; compute the differentiated value outside it",
+            ),
         }
     }
 
@@ -119,7 +135,11 @@ impl Lowerer {
             Err(_) => self.fresh(if is_float { Kind::Float } else { Kind::Int }),
         };
         self.host.literal_types.push(ty);
-        let atom = if is_float { digits.parse().ok().filter(|value: &f64| value.is_finite()).map(|value| Atom::float(value, ty)) } else { digits.parse().ok().map(|value| Atom::Int(value, ty)) };
+        let atom = if is_float {
+            digits.parse().ok().filter(|value: &f64| value.is_finite()).map(|value| Atom::float(value, ty))
+        } else {
+            digits.parse().ok().map(|value| Atom::Int(value, ty))
+        };
         atom.map_or_else(|| self.refuse("this number is out of range"), |atom| Ok(Val::Atom(atom)))
     }
 
@@ -134,7 +154,12 @@ impl Lowerer {
             ["None"] | [.., "Option", "None"] => return Ok(self.none(path)),
             [name] => self.constants.get(name).copied(),
             [.., owner @ ("f32" | "f64"), "consts", _] => Some(if owner == "f32" { Ty::F32 } else { Ty::F64 }),
-            [.., owner, name] if is_constant(name) && !name.contains("DIGITS") && !name.contains("_EXP") && !matches!(name, "BITS" | "RADIX") => {
+            [.., owner, name]
+                if is_constant(name)
+                    && !name.contains("DIGITS")
+                    && !name.contains("_EXP")
+                    && !matches!(name, "BITS" | "RADIX") =>
+            {
                 written::number(owner).and_then(|_| syn::parse_str(owner).ok()).map(|owner| self.written(&owner))
             }
             _ => None,
@@ -151,11 +176,13 @@ impl Lowerer {
         let vals = self.operands(exprs, |_, _| inner)?;
         let kinds: Vec<_> = vals.iter().map(|val| self.kind_behind(val)).collect();
         // Items of unknown types may have to coerce to one another, which only works in the literal itself.
-        let is_unknown = |(kind, val): (&Option<Kind>, &Val)| *kind == Some(Kind::Opaque) || matches!(val, Val::Closure(_));
+        let is_unknown =
+            |(kind, val): (&Option<Kind>, &Val)| *kind == Some(Kind::Opaque) || matches!(val, Val::Closure(_));
         if kinds.iter().zip(&vals).all(is_unknown) && !vals.is_empty() && !self.any_active(&vals) {
             return self.refuse("Paladium cannot tell the type of these items; write it on a `let`");
         }
-        let has_floats = kinds.iter().zip(&vals).any(|(kind, val)| *kind == Some(Kind::Float) && self.reference_kind(val).is_none());
+        let has_floats =
+            kinds.iter().zip(&vals).any(|(kind, val)| *kind == Some(Kind::Float) && self.reference_kind(val).is_none());
         let item = self.fresh(if has_floats { Kind::Float } else { Kind::Opaque });
         let parts = vals.into_iter().map(|val| self.stored(item, val)).collect::<Res<Vec<_>>>()?;
         let storage = match shape {
@@ -174,7 +201,8 @@ impl Lowerer {
         }
         let item = self.atom(item)?;
         let (storage, len) = if shape == Shape::Array {
-            let len = (!matches!(*repeat.len, syn::Expr::Infer(_))).then(|| self.host.intern(repeat.len.to_token_stream()));
+            let len =
+                (!matches!(*repeat.len, syn::Expr::Infer(_))).then(|| self.host.intern(repeat.len.to_token_stream()));
             (Storage::Array(len), None)
         } else {
             let len = self.expr(&repeat.len, Hint::Type(Ty::USIZE))?;
@@ -196,7 +224,11 @@ impl Lowerer {
             }
             *bound = Some(self.scalar(val, ty)?);
         }
-        Ok(Val::Range(Range { start: bounds[0], end: bounds[1], inclusive: matches!(range.limits, syn::RangeLimits::Closed(_)) }))
+        Ok(Val::Range(Range {
+            start: bounds[0],
+            end: bounds[1],
+            inclusive: matches!(range.limits, syn::RangeLimits::Closed(_)),
+        }))
     }
 
     fn cast(&mut self, cast: &syn::ExprCast) -> Res<Val> {
@@ -206,9 +238,10 @@ impl Lowerer {
         match (Written::of(&cast.ty), self.kind_behind(&val)) {
             (Written::Other(syn::Type::Ptr(_)), _) => refuse_at(&cast.ty, POINTER),
             (Written::Ref(..), _) if is_active => Ok(val),
-            (Written::Float(_) | Written::Int(_) | Written::Other(_) | Written::Inferred, Some(Kind::Float | Kind::Int | Kind::Bool | Kind::Opaque))
-                if is_active || self.vars.types.is_scalar(target) && self.kind_behind(&val) != Some(Kind::Opaque) =>
-            {
+            (
+                Written::Float(_) | Written::Int(_) | Written::Other(_) | Written::Inferred,
+                Some(Kind::Float | Kind::Int | Kind::Bool | Kind::Opaque),
+            ) if is_active || self.vars.types.is_scalar(target) && self.kind_behind(&val) != Some(Kind::Opaque) => {
                 if self.vars.types.is_opaque(target) {
                     let float = self.fresh(Kind::Float);
                     self.vars.types.unify(target, float);
@@ -218,7 +251,14 @@ impl Lowerer {
             _ if is_active => self.refuse("this cast would lose a derivative; cast each float by itself"),
             _ => {
                 let ty = &cast.ty;
-                Ok(self.host_value(target, paladium_ir::Effect::Contained, &[val], |parts| quote::quote!(#(#parts)* as #ty))?.into())
+                Ok(self
+                    .host_value(
+                        target,
+                        paladium_ir::Effect::Contained,
+                        &[val],
+                        |parts| quote::quote!(#(#parts)* as #ty),
+                    )?
+                    .into())
             }
         }
     }
@@ -266,7 +306,9 @@ fn is_risky(expr: &syn::Expr, hint: Hint) -> bool {
         E::If(_) | E::Match(_) | E::Block(_) | E::Unsafe(_) | E::Loop(_) | E::While(_) | E::ForLoop(_) => true,
         E::MethodCall(call) => hint != Hint::Iterator && call.method != "unwrap",
         E::Field(_) | E::Index(_) | E::Unary(_) => starts_with_call(expr),
-        E::Reference(syn::ExprReference { expr, .. }) | E::Assign(syn::ExprAssign { left: expr, .. }) => starts_with_call(expr),
+        E::Reference(syn::ExprReference { expr, .. }) | E::Assign(syn::ExprAssign { left: expr, .. }) => {
+            starts_with_call(expr)
+        }
         _ => false,
     }
 }

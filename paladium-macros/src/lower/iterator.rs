@@ -34,7 +34,10 @@ enum Walk {
     /// An iterator of rustc's.
     Host(Place),
     /// An adapter of the library on the parts. One in a `mut` variable could be resumed, which it cannot do.
-    Stream { adapter: String, is_variable: bool },
+    Stream {
+        adapter: String,
+        is_variable: bool,
+    },
 }
 
 #[derive(Clone)]
@@ -85,8 +88,11 @@ impl Lowerer {
     pub(super) fn iterable(&mut self, expr: &syn::Expr) -> Res<Val> {
         let syn::Expr::MethodCall(call) = expr else { return self.place_expr(expr, Hint::Iterator) };
         let (start, val) = (self.block.len(), self.expr(expr, Hint::Iterator)?);
-        let is_host_code = matches!(&self.block[start..], [Stmt::Let(_, Expr::Foreign(_))]) && matches!(val, Val::Place(_));
-        if !is_host_code || !matches!(*call.receiver, syn::Expr::MethodCall(_) | syn::Expr::Call(_) | syn::Expr::Macro(_)) {
+        let is_host_code =
+            matches!(&self.block[start..], [Stmt::Let(_, Expr::Foreign(_))]) && matches!(val, Val::Place(_));
+        if !is_host_code
+            || !matches!(*call.receiver, syn::Expr::MethodCall(_) | syn::Expr::Call(_) | syn::Expr::Macro(_))
+        {
             return Ok(val);
         }
         self.block.truncate(start);
@@ -109,10 +115,14 @@ impl Lowerer {
                 let Some(start) = range.start else { return self.refuse("this range has no start") };
                 let ty = self.vars.atom_ty(start);
                 let len = range.end.map(|end| self.range_len(start, end, range.inclusive));
-                Ok(Iter::indexed(len, Vec::new(), move |this, at| Ok(this.define(ty, Expr::Int(IntOp::Offset, start, at)).into())))
+                Ok(Iter::indexed(len, Vec::new(), move |this, at| {
+                    Ok(this.define(ty, Expr::Int(IntOp::Offset, start, at)).into())
+                }))
             }
             (Val::Maybe(_), _) | (_, Some(Kind::Maybe(..))) => Ok(Iter::stream("option", vec![val])),
-            (Val::Place(place), Some(Kind::Seq(item, _))) if by.is_some() || is_active || !self.vars.types.may_borrow(item) => {
+            (Val::Place(place), Some(Kind::Seq(item, _)))
+                if by.is_some() || is_active || !self.vars.types.may_borrow(item) =>
+            {
                 let place = match by {
                     Some(by) => self.borrow(place, by),
                     None => self.settle(Val::Place(place))?,
@@ -124,7 +134,12 @@ impl Lowerer {
             _ => {
                 self.demand_passive(std::slice::from_ref(&val))?;
                 let ty = self.fresh(Kind::Opaque);
-                let var = self.host_value(ty, Effect::Unknown, &[val], |source| quote!(::core::iter::IntoIterator::into_iter(#(#source)*)))?;
+                let var = self.host_value(
+                    ty,
+                    Effect::Unknown,
+                    &[val],
+                    |source| quote!(::core::iter::IntoIterator::into_iter(#(#source)*)),
+                )?;
                 self.vars[var].mutable = true;
                 Ok(Iter::of(Walk::Host(var.into()), Vec::new()))
             }
@@ -184,9 +199,9 @@ impl Lowerer {
     /// Calls `sink` on each item.
     pub(super) fn drive(&mut self, iter: &Iter, sink: &Val) -> Res<()> {
         match &iter.walk {
-            Walk::Indexed(Indexed { len: Some(len), get, .. }) => {
-                self.counted(*len, &mut |this, at| get(this, at).and_then(|item| this.apply(sink, vec![item], Hint::None)).map(drop))
-            }
+            Walk::Indexed(Indexed { len: Some(len), get, .. }) => self.counted(*len, &mut |this, at| {
+                get(this, at).and_then(|item| this.apply(sink, vec![item], Hint::None)).map(drop)
+            }),
             walk => {
                 let (adapter, mut args) = match walk {
                     Walk::Stream { adapter, .. } => (adapter.as_str(), iter.parts.clone()),
@@ -211,7 +226,9 @@ impl Lowerer {
         }
         let parts: Vec<Val> = [receiver.clone()].into_iter().chain(method.args.clone()).collect();
         let val = match (name, &iter.walk) {
-            ("into_iter" | "by_ref" | "peekable" | "fuse", _) | ("clone", Walk::Indexed(_) | Walk::Stream { .. }) => receiver,
+            ("into_iter" | "by_ref" | "peekable" | "fuse", _) | ("clone", Walk::Indexed(_) | Walk::Stream { .. }) => {
+                receiver
+            }
             ("len", Walk::Indexed(Indexed { len: Some(len), .. })) => Val::Atom(*len),
             ("next" | "peek", Walk::Cursor(indexed, position)) if name == "next" || indexed.cost == Cost::Inert => {
                 self.advance(indexed, position, &iter.parts, name == "next")?
@@ -219,53 +236,89 @@ impl Lowerer {
             ("next", Walk::Host(place)) => {
                 let ty = self.maybe_type(Wrapper::Option);
                 let source = [Val::Ref(place.clone(), Mutability::Mutable)];
-                self.host_value(ty, Effect::Unknown, &source, |source| quote!(::core::iter::Iterator::next(#(#source)*)))?.into()
+                self.host_value(
+                    ty,
+                    Effect::Unknown,
+                    &source,
+                    |source| quote!(::core::iter::Iterator::next(#(#source)*)),
+                )?
+                .into()
             }
             ("sum" | "product", _) => self.total(&iter, name == "sum", method.hint)?,
             ("collect", _) => self.collect(&iter, method.hint)?,
-            ("rev", Walk::Stream { adapter, .. }) if is_one_of("map copied cloned filter filter_map inspect chain flat_map flatten", adapter) => {
+            ("rev", Walk::Stream { adapter, .. })
+                if is_one_of("map copied cloned filter filter_map inspect chain flat_map flatten", adapter) =>
+            {
                 let mut parts = iter.parts.clone();
                 for part in &mut parts[..if adapter == "chain" { 2 } else { 1 }] {
-                    *part = self.inline_library(quote!(|items| items.into_iter().rev()), vec![part.clone()], Hint::Iterator)?;
+                    *part = self.inline_library(
+                        quote!(|items| items.into_iter().rev()),
+                        vec![part.clone()],
+                        Hint::Iterator,
+                    )?;
                 }
                 parts[..if adapter == "chain" { 2 } else { 1 }].reverse();
-                Val::Iter(Iter::stream(&if adapter.starts_with("flat") { format!("{adapter}_rev") } else { adapter.clone() }, parts))
+                Val::Iter(Iter::stream(
+                    &if adapter.starts_with("flat") { format!("{adapter}_rev") } else { adapter.clone() },
+                    parts,
+                ))
             }
             ("zip" | "chain", _) if parts.len() == 2 => {
                 let other = self.iter_of(parts[1].clone())?;
                 let is_stream = |iter: &Iter| matches!(iter.walk, Walk::Stream { .. });
                 let adapter = match (name, is_stream(&iter), is_stream(&other)) {
-                    ("zip", true, true) => return self.refuse("Paladium cannot run these two iterators in step; `collect` one into a `Vec` first"),
+                    ("zip", true, true) => {
+                        return self.refuse(
+                            "Paladium cannot run these two iterators in step; `collect` one into a `Vec` first",
+                        );
+                    }
                     ("zip", false, true) => "zip_by_second",
                     _ => name,
                 };
                 Val::Iter(Iter::stream(adapter, vec![receiver, Val::Iter(other)]))
             }
-            _ if library::adapter(name).is_some() => Val::Iter(Iter { origin: iter.origin, ..Iter::stream(name, parts) }),
+            _ if library::adapter(name).is_some() => {
+                Val::Iter(Iter { origin: iter.origin, ..Iter::stream(name, parts) })
+            }
             _ => return self.library_method(library::consumer(name), &receiver, method),
         };
         Ok(Some(val))
     }
 
-    fn adapt_indexed(&mut self, Indexed { len, get, cost }: Indexed, iter: &Iter, method: &Method) -> Res<Option<Iter>> {
+    fn adapt_indexed(
+        &mut self,
+        Indexed { len, get, cost }: Indexed,
+        iter: &Iter,
+        method: &Method,
+    ) -> Res<Option<Iter>> {
         let parts: Vec<Val> = iter.parts.iter().chain(&method.args).cloned().collect();
-        let shorter = |this: &mut Self, other: Option<Atom>| len.zip(other).map(|(a, b)| this.int(IntOp::Min, a, b)).or(len).or(other);
+        let shorter = |this: &mut Self, other: Option<Atom>| {
+            len.zip(other).map(|(a, b)| this.int(IntOp::Min, a, b)).or(len).or(other)
+        };
         let adapted = match (method.name.as_str(), method.args.as_slice(), len) {
             ("map", [function], _) => {
                 let acts = match function {
-                    Val::Closure(closure) => Some(self.scan_closure(closure)).is_some_and(|scan| scan.calls || scan.assigns),
+                    Val::Closure(closure) => {
+                        Some(self.scan_closure(closure)).is_some_and(|scan| scan.calls || scan.assigns)
+                    }
                     _ => true,
                 };
                 let function = function.clone();
-                let mapped = move |this: &mut Self, at| get(this, at).and_then(|item| this.apply(&function, vec![item], Hint::None));
+                let mapped = move |this: &mut Self, at| {
+                    get(this, at).and_then(|item| this.apply(&function, vec![item], Hint::None))
+                };
                 Iter::indexed(len, parts, mapped).costing(if acts { Cost::Acts } else { Cost::Reads })
             }
-            ("copied" | "cloned", [], _) => Iter::indexed(len, parts, move |this, at| match get(this, at).and_then(|item| this.deref(item))? {
-                Val::Place(place) => Ok(this.cloned(place).into()),
-                val => Ok(val),
-            })
-            .costing(Cost::Reads),
-            ("enumerate", [], _) => Iter::indexed(len, parts, move |this, at| Ok(Val::Tuple(vec![Val::Atom(at), get(this, at)?]))),
+            ("copied" | "cloned", [], _) => {
+                Iter::indexed(len, parts, move |this, at| match get(this, at).and_then(|item| this.deref(item))? {
+                    Val::Place(place) => Ok(this.cloned(place).into()),
+                    val => Ok(val),
+                })
+                .costing(Cost::Reads)
+            }
+            ("enumerate", [], _) => {
+                Iter::indexed(len, parts, move |this, at| Ok(Val::Tuple(vec![Val::Atom(at), get(this, at)?])))
+            }
             ("take", [count], _) => {
                 let count = self.usize(count.clone())?;
                 Iter::indexed(shorter(self, Some(count)), parts, move |this, at| get(this, at))
@@ -276,7 +329,11 @@ impl Lowerer {
                 get(this, at)
             }),
             ("skip" | "step_by", [count], _) if cost < Cost::Acts => {
-                let (shrink, shift) = if method.name == "skip" { (IntOp::SaturatingSub, IntOp::Add) } else { (IntOp::DivCeil, IntOp::Mul) };
+                let (shrink, shift) = if method.name == "skip" {
+                    (IntOp::SaturatingSub, IntOp::Add)
+                } else {
+                    (IntOp::DivCeil, IntOp::Mul)
+                };
                 let count = self.usize(count.clone())?;
                 Iter::indexed(len.map(|len| self.int(shrink, len, count)), parts, move |this, at| {
                     let at = this.int(shift, at, count);
@@ -306,7 +363,11 @@ impl Lowerer {
         match (self.peel(val.clone()), self.kind_behind(val)) {
             (Val::Iter(iter), _) => matches!(iter.walk, Walk::Indexed(_)),
             (Val::Range(_), _) => true,
-            (_, Some(Kind::Seq(item, _))) if self.reference_kind(val).is_some() || !self.vars.types.may_borrow(item) => true,
+            (_, Some(Kind::Seq(item, _)))
+                if self.reference_kind(val).is_some() || !self.vars.types.may_borrow(item) =>
+            {
+                true
+            }
             (_, kind) => matches!(kind, Some(Kind::Seq(..) | Kind::Opaque)) && self.is_active(val),
         }
     }
@@ -320,8 +381,14 @@ impl Lowerer {
             self.store(position, Val::Atom(next))?;
         }
         let get = indexed.get.clone();
-        let item = Maybe::lazily(present, parts.to_vec(), move |this| get(this, at).map(|item| if moves { item } else { Val::Shared(item.into()) }));
-        if indexed.cost == Cost::Inert { Ok(item) } else { self.atom(item).map(|built| built.var().map_or(Val::Poison, Val::from)) }
+        let item = Maybe::lazily(present, parts.to_vec(), move |this| {
+            get(this, at).map(|item| if moves { item } else { Val::Shared(item.into()) })
+        });
+        if indexed.cost == Cost::Inert {
+            Ok(item)
+        } else {
+            self.atom(item).map(|built| built.var().map_or(Val::Poison, Val::from))
+        }
     }
 
     /// `sum` or `product`. The total's type is only known once an item has been lowered.
@@ -333,7 +400,10 @@ impl Lowerer {
             let kind = match (this.kind(ty), this.kind_behind(&item)) {
                 (kind @ (Kind::Float | Kind::Int), _) | (Kind::Opaque, Some(kind @ (Kind::Float | Kind::Int))) => kind,
                 (Kind::Opaque, Some(Kind::Opaque)) if this.is_active(&item) => Kind::Float,
-                _ => return this.refuse("Paladium can only total numbers; say which type they have, as in `sum::<f64>()`"),
+                _ => {
+                    return this
+                        .refuse("Paladium can only total numbers; say which type they have, as in `sum::<f64>()`");
+                }
             };
             let number = this.fresh(kind.clone());
             this.vars.types.unify(ty, number);
@@ -341,7 +411,11 @@ impl Lowerer {
         };
         self.drive(iter, &Val::Native(Rc::new(sink)))?;
         // The standard library's sum of floats starts at negative zero.
-        let identity = if self.vars.types.is_float(ty) { Atom::float(if is_sum { -0.0 } else { 1.0 }, ty) } else { Atom::Int((!is_sum).into(), ty) };
+        let identity = if self.vars.types.is_float(ty) {
+            Atom::float(if is_sum { -0.0 } else { 1.0 }, ty)
+        } else {
+            Atom::Int((!is_sum).into(), ty)
+        };
         self.block.insert(start, Stmt::Let(total, Expr::Atom(identity)));
         self.settle(total.into())
     }
@@ -349,7 +423,9 @@ impl Lowerer {
     fn collect(&mut self, iter: &Iter, hint: Hint) -> Res<Val> {
         let item = match self.hinted_kind(hint) {
             Some(Kind::Seq(item, Storage::Vec)) => item,
-            Some(Kind::Maybe(_, wrapper)) => return self.inline_library(library::try_collect(wrapper), vec![Val::Iter(iter.clone())], hint),
+            Some(Kind::Maybe(_, wrapper)) => {
+                return self.inline_library(library::try_collect(wrapper), vec![Val::Iter(iter.clone())], hint);
+            }
             _ => self.fresh(Kind::Opaque),
         };
         let (ty, start) = (self.fresh(Kind::Seq(item, Storage::Vec)), self.block.len());
@@ -358,7 +434,9 @@ impl Lowerer {
         if let Walk::Indexed(Indexed { len: Some(len), get, .. }) = &iter.walk {
             // Floats are stored in a filled vector, since a loop that pushes does not vectorise.
             self.counted(*len, &mut |this, at| {
-                let value = get(this, at).and_then(|value| this.stored(item, value)).map(|value| value.var().map_or(Val::Atom(value), Val::from))?;
+                let value = get(this, at)
+                    .and_then(|value| this.stored(item, value))
+                    .map(|value| value.var().map_or(Val::Atom(value), Val::from))?;
                 if !this.vars.types.is_float(item) {
                     return this.push(&vec.into(), value, Some(at));
                 }
@@ -366,7 +444,9 @@ impl Lowerer {
                 this.store(&Place::from(vec).at(at), value)
             })?;
         } else {
-            let sink = move |this: &mut Self, mut items: Vec<Val>| this.push(&vec.into(), items.remove(0), None).map(|()| Val::UNIT);
+            let sink = move |this: &mut Self, mut items: Vec<Val>| {
+                this.push(&vec.into(), items.remove(0), None).map(|()| Val::UNIT)
+            };
             self.drive(iter, &Val::Native(Rc::new(sink)))?;
         }
         self.block.insert(start, Stmt::Let(vec, empty));
@@ -375,6 +455,6 @@ impl Lowerer {
             None | Some(Kind::Opaque) if self.place_is_active(&vec.into()) || self.any_active(&iter.parts) => {}
             _ => return self.refuse("Paladium can only collect differentiated values into a `Vec`"),
         }
-self.settle(vec.into())
+        self.settle(vec.into())
     }
 }

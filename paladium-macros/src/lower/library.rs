@@ -8,57 +8,170 @@ use quote::quote;
 /// Iterator adapters and sources. Each hands its items to its last argument.
 pub fn adapter(name: &str) -> Option<TokenStream> {
     Some(match name {
-        "pull" => quote!(|mut items, sink| while let Some(item) = items.next() { sink(item); }),
-        "option" => quote!(|option, sink| if let Some(item) = option { sink(item); }),
-        "map" => quote!(|items, f, sink| for item in items { sink(f(item)); }),
-        "copied" => quote!(|items, sink| for item in items { sink(*item); }),
-        "cloned" => quote!(|items, sink| for item in items { sink(item.clone()); }),
-        "inspect" => quote!(|items, f, sink| for item in items { f(&item); sink(item); }),
-        "filter" => quote!(|items, keep, sink| for item in items { if keep(&item) { sink(item); } }),
-        "filter_map" => quote!(|items, f, sink| for item in items { if let Some(kept) = f(item) { sink(kept); } }),
-        "flat_map" => quote!(|items, f, sink| for item in items { for inner in f(item) { sink(inner); } }),
-        "flat_map_rev" => quote!(|items, f, sink| for item in items { for inner in f(item).into_iter().rev() { sink(inner); } }),
-        "flatten" => quote!(|items, sink| for item in items { for inner in item { sink(inner); } }),
-        "flatten_rev" => quote!(|items, sink| for item in items { for inner in item.into_iter().rev() { sink(inner); } }),
-        "chain" => quote!(|first, second, sink| { for item in first { sink(item); } for item in second { sink(item); } }),
-        "zip" => quote!(|first, mut second, sink| for a in first { let Some(b) = second.next() else { break }; sink((a, b)); }),
-        "zip_by_second" => quote!(|mut first, second, sink| for b in second { let Some(a) = first.next() else { break }; sink((a, b)); }),
-        "enumerate" => quote!(|items, sink| { let mut seen = 0usize; for item in items { seen += 1; sink((seen - 1, item)); } }),
-        "skip" => quote!(|items, n: usize, sink| { let mut seen = 0usize; for item in items { seen += 1; if seen > n { sink(item); } } }),
+        "pull" => quote!(|mut items, sink| while let Some(item) = items.next() {
+            sink(item);
+        }),
+        "option" => quote!(|option, sink| if let Some(item) = option {
+            sink(item);
+        }),
+        "map" => quote!(|items, f, sink| for item in items {
+            sink(f(item));
+        }),
+        "copied" => quote!(|items, sink| for item in items {
+            sink(*item);
+        }),
+        "cloned" => quote!(|items, sink| for item in items {
+            sink(item.clone());
+        }),
+        "inspect" => quote!(|items, f, sink| for item in items {
+            f(&item);
+            sink(item);
+        }),
+        "filter" => quote!(|items, keep, sink| for item in items {
+            if keep(&item) {
+                sink(item);
+            }
+        }),
+        "filter_map" => quote!(|items, f, sink| for item in items {
+            if let Some(kept) = f(item) {
+                sink(kept);
+            }
+        }),
+        "flat_map" => quote!(|items, f, sink| for item in items {
+            for inner in f(item) {
+                sink(inner);
+            }
+        }),
+        "flat_map_rev" => quote!(|items, f, sink| for item in items {
+            for inner in f(item).into_iter().rev() {
+                sink(inner);
+            }
+        }),
+        "flatten" => quote!(|items, sink| for item in items {
+            for inner in item {
+                sink(inner);
+            }
+        }),
+        "flatten_rev" => quote!(|items, sink| for item in items {
+            for inner in item.into_iter().rev() {
+                sink(inner);
+            }
+        }),
+        "chain" => quote!(|first, second, sink| {
+            for item in first {
+                sink(item);
+            }
+            for item in second {
+                sink(item);
+            }
+        }),
+        "zip" => quote!(|first, mut second, sink| for a in first {
+            let Some(b) = second.next() else { break };
+            sink((a, b));
+        }),
+        "zip_by_second" => quote!(|mut first, second, sink| for b in second {
+            let Some(a) = first.next() else { break };
+            sink((a, b));
+        }),
+        "enumerate" => quote!(|items, sink| {
+            let mut seen = 0usize;
+            for item in items {
+                seen += 1;
+                sink((seen - 1, item));
+            }
+        }),
+        "skip" => quote!(|items, n: usize, sink| {
+            let mut seen = 0usize;
+            for item in items {
+                seen += 1;
+                if seen > n {
+                    sink(item);
+                }
+            }
+        }),
         "step_by" => quote!(|items, n: usize, sink| {
             assert!(n != 0);
             let mut seen = 0usize;
-            for item in items { seen += 1; if (seen - 1) % n == 0 { sink(item); } }
+            for item in items {
+                seen += 1;
+                if (seen - 1) % n == 0 {
+                    sink(item);
+                }
+            }
         }),
         "take" => quote!(|items, n: usize, sink| if n > 0 {
             let mut left = n;
-            for item in items { sink(item); left -= 1; if left == 0 { break; } }
+            for item in items {
+                sink(item);
+                left -= 1;
+                if left == 0 {
+                    break;
+                }
+            }
         }),
-        "take_while" => quote!(|items, keep, sink| for item in items { if !keep(&item) { break; } sink(item); }),
-        "map_while" => quote!(|items, f, sink| for item in items { let Some(kept) = f(item) else { break }; sink(kept); }),
+        "take_while" => quote!(|items, keep, sink| for item in items {
+            if !keep(&item) {
+                break;
+            }
+            sink(item);
+        }),
+        "map_while" => quote!(|items, f, sink| for item in items {
+            let Some(kept) = f(item) else { break };
+            sink(kept);
+        }),
         "skip_while" => quote!(|items, skip, sink| {
             let mut skipping = true;
-            for item in items { skipping = skipping && skip(&item); if !skipping { sink(item); } }
+            for item in items {
+                skipping = skipping && skip(&item);
+                if !skipping {
+                    sink(item);
+                }
+            }
         }),
-        "scan" => quote!(|items, mut state, f, sink| for item in items { let Some(next) = f(&mut state, item) else { break }; sink(next); }),
-        "from_fn" => quote!(|f, sink| while let Some(item) = f() { sink(item); }),
-        "successors" => quote!(|mut next, f, sink| while let Some(item) = next { next = f(&item); sink(item); }),
+        "scan" => quote!(|items, mut state, f, sink| for item in items {
+            let Some(next) = f(&mut state, item) else { break };
+            sink(next);
+        }),
+        "from_fn" => quote!(|f, sink| while let Some(item) = f() {
+            sink(item);
+        }),
+        "successors" => quote!(|mut next, f, sink| while let Some(item) = next {
+            next = f(&item);
+            sink(item);
+        }),
         _ => return None,
     })
 }
 
 /// Iterator methods that give something other than an iterator.
 pub fn consumer(name: &str) -> Option<TokenStream> {
-    let best = |arguments, beats| quote!(|items, #arguments| items.reduce(|best, item| if #beats { item } else { best }));
+    let best =
+        |arguments, beats| quote!(|items, #arguments| items.reduce(|best, item| if #beats { item } else { best }));
     Some(match name {
-        "for_each" => quote!(|items, f| for item in items { f(item); }),
-        "fold" => quote!(|items, mut acc, f| { for item in items { acc = f(acc, item); } acc }),
+        "for_each" => quote!(|items, f| for item in items {
+            f(item);
+        }),
+        "fold" => quote!(|items, mut acc, f| {
+            for item in items {
+                acc = f(acc, item);
+            }
+            acc
+        }),
         "rfold" => quote!(|items, start, f| items.rev().fold(start, f)),
-        "try_fold" => quote!(|items, mut acc, f| { for item in items { acc = f(acc, item)?; } Some(acc) }),
+        "try_fold" => quote!(|items, mut acc, f| {
+            for item in items {
+                acc = f(acc, item)?;
+            }
+            Some(acc)
+        }),
         "reduce" => quote!(|items, f| {
             let mut acc = None;
             for item in items {
-                if acc.is_some() { acc = Some(f(acc.unwrap(), item)); } else { acc = Some(item); }
+                if acc.is_some() {
+                    acc = Some(f(acc.unwrap(), item));
+                } else {
+                    acc = Some(item);
+                }
             }
             acc
         }),
@@ -68,24 +181,71 @@ pub fn consumer(name: &str) -> Option<TokenStream> {
         "min_by_key" => best(quote!(key), quote!(key(&best) > key(&item))),
         "max" => best(quote!(), quote!(best <= item)),
         "min" => best(quote!(), quote!(best > item)),
-        "count" => quote!(|items| { let mut count = 0usize; for _ in items { count += 1; } count }),
-        "any" => quote!(|items, test| { for item in items { if test(item) { return true; } } false }),
-        "all" => quote!(|items, test| { for item in items { if !test(item) { return false; } } true }),
-        "next" => quote!(|items| { for item in items { return Some(item); } None }),
+        "count" => quote!(|items| {
+            let mut count = 0usize;
+            for _ in items {
+                count += 1;
+            }
+            count
+        }),
+        "any" => quote!(|items, test| {
+            for item in items {
+                if test(item) {
+                    return true;
+                }
+            }
+            false
+        }),
+        "all" => quote!(|items, test| {
+            for item in items {
+                if !test(item) {
+                    return false;
+                }
+            }
+            true
+        }),
+        "next" => quote!(|items| {
+            for item in items {
+                return Some(item);
+            }
+            None
+        }),
         "next_back" => quote!(|items| items.rev().next()),
         "nth" => quote!(|items, n| items.skip(n).next()),
-        "last" => quote!(|items| { let mut last = None; for item in items { last = Some(item); } last }),
+        "last" => quote!(|items| {
+            let mut last = None;
+            for item in items {
+                last = Some(item);
+            }
+            last
+        }),
         "find" => quote!(|items, test| items.filter(test).next()),
         "find_map" => quote!(|items, f| items.filter_map(f).next()),
-        "position" => quote!(|items, test| { for (at, item) in items.enumerate() { if test(item) { return Some(at); } } None }),
+        "position" => quote!(|items, test| {
+            for (at, item) in items.enumerate() {
+                if test(item) {
+                    return Some(at);
+                }
+            }
+            None
+        }),
         "unzip" => quote!(|items| {
             let (mut first, mut second) = (Vec::new(), Vec::new());
-            for (a, b) in items { first.push(a); second.push(b); }
+            for (a, b) in items {
+                first.push(a);
+                second.push(b);
+            }
             (first, second)
         }),
         "partition" => quote!(|items, test| {
             let (mut first, mut second) = (Vec::new(), Vec::new());
-            for item in items { if test(&item) { first.push(item); } else { second.push(item); } }
+            for item in items {
+                if test(&item) {
+                    first.push(item);
+                } else {
+                    second.push(item);
+                }
+            }
             (first, second)
         }),
         _ => return None,
@@ -124,9 +284,24 @@ pub fn maybe(name: &str, wrapper: Wrapper) -> Option<TokenStream> {
         "and_then" => (quote!(f), quote!(f(value)), same),
         "or" => (quote!(other), quote!(#present(value)), quote!(other)),
         "or_else" => (quote!(f), quote!(#present(value)), quote!(f(#reason))),
-        "ok" => return Some(quote!(|result| match result { Ok(value) => Some(value), _ => None })),
-        "ok_or" => return Some(quote!(|option, reason| match option { Some(value) => Ok(value), _ => Err(reason) })),
-        "ok_or_else" => return Some(quote!(|option, f| match option { Some(value) => Ok(value), _ => Err(f()) })),
+        "ok" => {
+            return Some(quote!(|result| match result {
+                Ok(value) => Some(value),
+                _ => None,
+            }));
+        }
+        "ok_or" => {
+            return Some(quote!(|option, reason| match option {
+                Some(value) => Ok(value),
+                _ => Err(reason),
+            }));
+        }
+        "ok_or_else" => {
+            return Some(quote!(|option, f| match option {
+                Some(value) => Ok(value),
+                _ => Err(f()),
+            }));
+        }
         "filter" => (quote!(keep), quote!(if keep(&value) { Some(value) } else { None }), same),
         "copied" => (quote!(), quote!(#present(*value)), same),
         "cloned" => (quote!(), quote!(#present(value.clone())), same),
@@ -138,7 +313,14 @@ pub fn maybe(name: &str, wrapper: Wrapper) -> Option<TokenStream> {
         "iter" => return Some(quote!(|ref option| ::core::iter::once(option.as_ref()).flatten())),
         "take" => return Some(quote!(|ref mut option| ::core::mem::replace(option, None))),
         "replace" => return Some(quote!(|ref mut option, value| ::core::mem::replace(option, Some(value)))),
-        "get_or_insert" => return Some(quote!(|ref mut option, value| { if option.is_none() { *option = Some(value); } option.as_mut().unwrap() })),
+        "get_or_insert" => {
+            return Some(quote!(|ref mut option, value| {
+                if option.is_none() {
+                    *option = Some(value);
+                }
+                option.as_mut().unwrap()
+            }));
+        }
         _ => return None,
     };
     Some(quote!(|wrapped, #arguments| match wrapped { Some(value) => #if_present, #absent => #if_absent }))
@@ -156,19 +338,48 @@ pub fn boolean(name: &str) -> Option<TokenStream> {
 /// Methods of slices and `Vec`s. `rt` is the path of the runtime.
 pub fn sequence(name: &str, rt: &TokenStream) -> Option<TokenStream> {
     Some(match name {
-        "fill" => quote!(|items, value| for at in 0..items.len() { items[at] = value.clone(); }),
-        "fill_with" => quote!(|items, f| for at in 0..items.len() { items[at] = f(); }),
+        "fill" => quote!(|items, value| for at in 0..items.len() {
+            items[at] = value.clone();
+        }),
+        "fill_with" => quote!(|items, f| for at in 0..items.len() {
+            items[at] = f();
+        }),
         "copy_from_slice" | "clone_from_slice" => quote!(|items, source| {
             let (len, source_len): (usize, usize) = (items.len(), source.len());
-            assert!(len == source_len, "source slice length ({source_len}) does not match destination slice length ({len})");
-            for at in 0..len { items[at] = source[at].clone(); }
+            assert!(
+                len == source_len,
+                "source slice length ({source_len}) does not match destination slice length ({len})"
+            );
+            for at in 0..len {
+                items[at] = source[at].clone();
+            }
         }),
         "clone_from" => quote!(|items, source| *items = source.clone()),
-        "copy_within" => quote!(|items, from, to| { let moved = items[from].to_vec(); items[to..to + moved.len()].copy_from_slice(&moved); }),
-        "swap_with_slice" => quote!(|items, other| { let old = items.to_vec(); items.copy_from_slice(other); other.copy_from_slice(&old); }),
-        "reverse" => quote!(|items| { let len = items.len(); for at in 0..len / 2 { items.swap(at, len - 1 - at); } }),
-        "rotate_left" => quote!(|items, by| { items[..by].reverse(); items[by..].reverse(); items.reverse(); }),
-        "rotate_right" => quote!(|items, by| { items.reverse(); items[..by].reverse(); items[by..].reverse(); }),
+        "copy_within" => quote!(|items, from, to| {
+            let moved = items[from].to_vec();
+            items[to..to + moved.len()].copy_from_slice(&moved);
+        }),
+        "swap_with_slice" => quote!(|items, other| {
+            let old = items.to_vec();
+            items.copy_from_slice(other);
+            other.copy_from_slice(&old);
+        }),
+        "reverse" => quote!(|items| {
+            let len = items.len();
+            for at in 0..len / 2 {
+                items.swap(at, len - 1 - at);
+            }
+        }),
+        "rotate_left" => quote!(|items, by| {
+            items[..by].reverse();
+            items[by..].reverse();
+            items.reverse();
+        }),
+        "rotate_right" => quote!(|items, by| {
+            items.reverse();
+            items[..by].reverse();
+            items[by..].reverse();
+        }),
         "sort_by" | "sort_unstable_by" => quote!(|items, compare| {
             let mut sorter = #rt::Sorter::new(items.len());
             while sorter.asks() {
@@ -187,17 +398,42 @@ pub fn sequence(name: &str, rt: &TokenStream) -> Option<TokenStream> {
         "pop" => quote!(|items| if items.is_empty() { None } else { Some(items.remove(items.len() - 1)) }),
         "remove" => quote!(|items, at: usize| {
             let (removed, last) = (items[at].clone(), items.len() - 1);
-            for from in at..last { items.swap(from, from + 1); }
+            for from in at..last {
+                items.swap(from, from + 1);
+            }
             items.truncate(last);
             removed
         }),
-        "swap_remove" => quote!(|items, at: usize| { let last = items.len() - 1; items.swap(at, last); items.remove(last) }),
-        "insert" => quote!(|items, at: usize, value| { items.push(value); items[at..].rotate_right(1); }),
-        "resize" => quote!(|items, len: usize, value| { items.truncate(len); for _ in items.len()..len { items.push(value.clone()); } }),
-        "extend" => quote!(|items, more| for item in more { items.push(item.clone()); }),
-        "extend_from_slice" => quote!(|items, more| for at in 0..more.len() { items.push(more[at].clone()); }),
-        "append" => quote!(|items, more| { items.extend_from_slice(more); more.clear(); }),
-        "split_off" => quote!(|items, at: usize| { let tail = items[at..].to_vec(); items.truncate(at); tail }),
+        "swap_remove" => quote!(|items, at: usize| {
+            let last = items.len() - 1;
+            items.swap(at, last);
+            items.remove(last)
+        }),
+        "insert" => quote!(|items, at: usize, value| {
+            items.push(value);
+            items[at..].rotate_right(1);
+        }),
+        "resize" => quote!(|items, len: usize, value| {
+            items.truncate(len);
+            for _ in items.len()..len {
+                items.push(value.clone());
+            }
+        }),
+        "extend" => quote!(|items, more| for item in more {
+            items.push(item.clone());
+        }),
+        "extend_from_slice" => quote!(|items, more| for at in 0..more.len() {
+            items.push(more[at].clone());
+        }),
+        "append" => quote!(|items, more| {
+            items.extend_from_slice(more);
+            more.clear();
+        }),
+        "split_off" => quote!(|items, at: usize| {
+            let tail = items[at..].to_vec();
+            items.truncate(at);
+            tail
+        }),
         "drain" => quote!(|items, range| {
             let drained = items[range].to_vec();
             items[range.start..].rotate_left(drained.len());
@@ -206,11 +442,28 @@ pub fn sequence(name: &str, rt: &TokenStream) -> Option<TokenStream> {
         }),
         "retain" => quote!(|items, keep| {
             let mut kept = 0usize;
-            for at in 0..items.len() { if keep(&items[at]) { items.swap(kept, at); kept += 1; } }
+            for at in 0..items.len() {
+                if keep(&items[at]) {
+                    items.swap(kept, at);
+                    kept += 1;
+                }
+            }
             items.truncate(kept);
         }),
-        "concat" => quote!(|parts| { let mut all = Vec::new(); for part in parts.iter() { all.extend_from_slice(part); } all }),
-        "repeat" => quote!(|items, times: usize| { let mut all = Vec::new(); for _ in 0..times { all.extend_from_slice(items); } all }),
+        "concat" => quote!(|parts| {
+            let mut all = Vec::new();
+            for part in parts.iter() {
+                all.extend_from_slice(part);
+            }
+            all
+        }),
+        "repeat" => quote!(|items, times: usize| {
+            let mut all = Vec::new();
+            for _ in 0..times {
+                all.extend_from_slice(items);
+            }
+            all
+        }),
         _ => return None,
     })
 }

@@ -14,7 +14,8 @@ pub const OBSERVERS: &str = "assert assert_eq assert_ne debug_assert debug_asser
     print println eprint eprintln write writeln format format_args trace debug info warn error";
 
 /// Those of them that do nothing unless they panic.
-pub const ASSERTIONS: &str = "assert assert_eq assert_ne debug_assert debug_assert_eq debug_assert_ne panic unreachable todo unimplemented";
+pub const ASSERTIONS: &str =
+    "assert assert_eq assert_ne debug_assert debug_assert_eq debug_assert_ne panic unreachable todo unimplemented";
 
 fn name(mac: &syn::Macro) -> String {
     mac.path.segments.last().map(|segment| segment.ident.to_string()).unwrap_or_default()
@@ -31,7 +32,8 @@ pub fn as_match(mac: &syn::Macro) -> Option<syn::Expr> {
         let value = syn::Expr::parse(input)?;
         input.parse::<syn::Token![,]>()?;
         let pattern = syn::Pat::parse_multi_with_leading_vert(input)?;
-        let guard = input.parse::<Option<syn::Token![if]>>()?.map(|_| input.parse::<syn::Expr>()).transpose()?.into_iter();
+        let guard =
+            input.parse::<Option<syn::Token![if]>>()?.map(|_| input.parse::<syn::Expr>()).transpose()?.into_iter();
         input.parse::<Option<syn::Token![,]>>()?;
         Ok(syn::parse_quote!(match (#value) { #pattern #(if #guard)* => true, _ => false }))
     };
@@ -62,7 +64,9 @@ impl Lowerer {
                 let mut foreign = self.render(scan, Sight::Takes)?;
                 let path = &mac.path;
                 let invocation = self.host.get(foreign.code).clone();
-                let rename = |token: proc_macro2::TokenTree| if token.to_string() == "assert" { quote!(#path) } else { token.into() };
+                let rename = |token: proc_macro2::TokenTree| {
+                    if token.to_string() == "assert" { quote!(#path) } else { token.into() }
+                };
                 let invocation = crate::host::map_leaves(invocation, &mut { rename });
                 foreign.code = self.host.add(quote!((|| -> #ty { #invocation; ::core::result::Result::Ok(()) })()));
                 let ty = self.fresh(paladium_ir::Kind::Maybe(paladium_ir::Ty::UNIT, Wrapper::Result));
@@ -80,7 +84,9 @@ impl Lowerer {
             }
             _ => refuse_at(
                 &mac.path,
-                format!("Paladium cannot see what `{name}!` does with a differentiated value; write it out, or make it a `#[differentiable]` function"),
+                format!(
+                    "Paladium cannot see what `{name}!` does with a differentiated value; write it out, or make it a `#[differentiable]` function"
+                ),
             ),
         }
     }

@@ -108,13 +108,19 @@ impl Lowerer {
                 })?;
                 self.payload(receiver.clone(), true)?
             }
-            "as_ref" | "as_mut" | "as_deref" if !matches!(receiver, Val::Maybe(_)) && self.wrapper_of(receiver) == Wrapper::Option => {
+            "as_ref" | "as_mut" | "as_deref"
+                if !matches!(receiver, Val::Maybe(_)) && self.wrapper_of(receiver) == Wrapper::Option =>
+            {
                 let mutability = if method.name == "as_mut" { Mutability::Mutable } else { Mutability::Shared };
                 let (present, place) = (self.is_present(receiver)?, self.place(self.peel(receiver.clone()))?);
                 let payload: Place = place.then(Step::Payload);
                 let is_deref = method.name == "as_deref";
                 Maybe::lazily(present, vec![Val::Place(place)], move |this| {
-                    let payload = if is_deref { this.whole_span(this.peel(Val::Place(payload.clone())))? } else { payload.clone() };
+                    let payload = if is_deref {
+                        this.whole_span(this.peel(Val::Place(payload.clone())))?
+                    } else {
+                        payload.clone()
+                    };
                     Ok(Val::Ref(payload, mutability))
                 })
             }

@@ -34,11 +34,17 @@ impl Lowerer {
         let wants_iterator = is_one_of(ITERATOR_ONLY, &name) || hint == Hint::Iterator && is_one_of(SHARED, &name);
         let receiver_hint = match name.as_str() {
             _ if wants_iterator => Hint::Iterator,
-            "unwrap" | "expect" if matches!(&*call.receiver, syn::Expr::MethodCall(inner) if inner.method == "try_into") => hint,
+            "unwrap" | "expect" if matches!(&*call.receiver, syn::Expr::MethodCall(inner) if inner.method == "try_into") => {
+                hint
+            }
             _ => Hint::None,
         };
         let span = self.span;
-        let mut receiver = if wants_iterator { self.iterable(&call.receiver) } else { self.place_expr(&call.receiver, receiver_hint) }?;
+        let mut receiver = if wants_iterator {
+            self.iterable(&call.receiver)
+        } else {
+            self.place_expr(&call.receiver, receiver_hint)
+        }?;
         if matches!(self.kind_behind(&receiver), Some(Kind::Float | Kind::Int)) && !name.ends_with("_assign") {
             receiver = self.settle(self.peel(receiver))?;
         }
@@ -63,7 +69,11 @@ impl Lowerer {
         }
         self.demand_passive(&vals)?;
         let (ty, ident, turbofish) = (self.fresh(Kind::Opaque), &call.method, &call.turbofish);
-        let effect = if is_one_of("unwrap reverse then is_lt is_le is_gt is_ge", &method.name) { Effect::Contained } else { Effect::Unknown };
+        let effect = if is_one_of("unwrap reverse then is_lt is_le is_gt is_ge", &method.name) {
+            Effect::Contained
+        } else {
+            Effect::Unknown
+        };
         let result = self.host_value(ty, effect, &vals, |parts| {
             let (receiver, args) = (&parts[0], &parts[1..]);
             quote!(#receiver.#ident #turbofish(#(#args),*))
@@ -76,7 +86,8 @@ impl Lowerer {
             "expect" | "ok_or" => call.args.iter().map(|arg| self.sighted(arg, Sight::Takes)).collect(),
             "zip" | "chain" | "extend" => call.args.iter().map(|arg| self.iterable(arg)).collect(),
             _ => {
-                let is_count = is_one_of("take skip step_by nth chunks chunks_exact windows split_at swap truncate", name);
+                let is_count =
+                    is_one_of("take skip step_by nth chunks chunks_exact windows split_at swap truncate", name);
                 self.operands(&call.args, |_, _| if is_count { Hint::Type(Ty::USIZE) } else { Hint::None })
             }
         }
@@ -88,15 +99,21 @@ impl Lowerer {
         match (self.peel(receiver.clone()), self.kind_behind(receiver)) {
             (Val::Poison, _) => Err(Fail::Poisoned),
             (Val::Range(_), _) if name == "contains" => self.observe(receiver, method, Ty::BOOL).map(Some),
-            (val @ (Val::Iter(_) | Val::Range(_)), _) => self.iter_of(val).and_then(|iter| self.iterator_method(iter, method)),
+            (val @ (Val::Iter(_) | Val::Range(_)), _) => {
+                self.iter_of(val).and_then(|iter| self.iterator_method(iter, method))
+            }
             (val @ (Val::Tuple(_) | Val::Maybe(_)), _) if name == "clone" => Ok(Some(val)),
             (Val::Maybe(_), _) | (_, Some(Kind::Maybe(..))) if name != "clone" => self.maybe_method(receiver, method),
             (_, Some(Kind::Float)) => self.float_method(receiver, method),
             (_, Some(Kind::Int)) => self.int_method(receiver, method),
             (_, Some(Kind::Bool)) => self.library_method(library::boolean(name), receiver, method),
             (_, Some(Kind::Seq(..))) => self.sequence_method(receiver, method),
-            (Val::Place(place), _) if name == "clone" && self.place_is_active(&place) => Ok(Some(self.cloned(place).into())),
-            (_, Some(Kind::Opaque)) if self.is_active(receiver) || self.any_active(&method.args) => self.guess_method(receiver, method),
+            (Val::Place(place), _) if name == "clone" && self.place_is_active(&place) => {
+                Ok(Some(self.cloned(place).into()))
+            }
+            (_, Some(Kind::Opaque)) if self.is_active(receiver) || self.any_active(&method.args) => {
+                self.guess_method(receiver, method)
+            }
             _ => Ok(None),
         }
     }
@@ -106,9 +123,13 @@ impl Lowerer {
         let is_constant = matches!(receiver, Val::Path(_));
         if scalar::is_float_method(name) || name == "into" && self.hinted_kind(method.hint) == Some(Kind::Float) {
             self.float_method(receiver, method)
-        } else if !is_active && (is_one_of(ITERATOR_ONLY, name) || method.hint == Hint::Iterator && is_one_of(SHARED, name)) {
+        } else if !is_active
+            && (is_one_of(ITERATOR_ONLY, name) || method.hint == Hint::Iterator && is_one_of(SHARED, name))
+        {
             self.iter_of(receiver.clone()).and_then(|iter| self.iterator_method(iter, method))
-        } else if name == "map" && (is_constant || is_active && !self.is_call_result(receiver)) || sequence::is_sequence_method(name, is_active) {
+        } else if name == "map" && (is_constant || is_active && !self.is_call_result(receiver))
+            || sequence::is_sequence_method(name, is_active)
+        {
             self.sequence_method(receiver, method)
         } else {
             self.maybe_method(receiver, method)
@@ -120,7 +141,12 @@ impl Lowerer {
     }
 
     /// Inlines a method from the library, if it has one.
-    pub(super) fn library_method(&mut self, code: Option<TokenStream>, receiver: &Val, method: &Method) -> Res<Option<Val>> {
+    pub(super) fn library_method(
+        &mut self,
+        code: Option<TokenStream>,
+        receiver: &Val,
+        method: &Method,
+    ) -> Res<Option<Val>> {
         let args = [receiver].into_iter().chain(&method.args).cloned().collect();
         code.map(|code| self.inline_library(code, args, method.hint)).transpose()
     }
@@ -136,7 +162,9 @@ impl Lowerer {
         for val in &vals {
             let scan = if let Val::Closure(closure) = val { self.scan_closure(closure) } else { continue };
             if scan.assigns {
-                return self.refuse("this closure sees differentiated values, so it may not assign; move the assignment out of it");
+                return self.refuse(
+                    "this closure sees differentiated values, so it may not assign; move the assignment out of it",
+                );
             }
             effect = if scan.calls { Effect::Unknown } else { effect };
         }

@@ -47,7 +47,13 @@ impl Lowerer {
         let val = self.operand(&unary.expr, self.hinted(hint).map_or(Hint::None, Hint::Type))?;
         let (op, is_negation) = (unary.op, matches!(unary.op, syn::UnOp::Neg(_)));
         let kind = match self.kind_behind(&val) {
-            Some(Kind::Opaque) if self.is_active(&val) => if is_negation { Kind::Float } else { Kind::Bool },
+            Some(Kind::Opaque) if self.is_active(&val) => {
+                if is_negation {
+                    Kind::Float
+                } else {
+                    Kind::Bool
+                }
+            }
             Some(kind @ (Kind::Float | Kind::Int | Kind::Bool)) => kind,
             _ => return self.host_operator(&[val], None, |parts| quote!(#op #(#parts)*)),
         };
@@ -65,15 +71,22 @@ impl Lowerer {
         let op = &binary.op;
         if matches!(op, BinOp::And(_) | BinOp::Or(_)) {
             let first = self.condition(&binary.left)?;
-            return self.short_circuit(first, matches!(op, BinOp::And(_)), |this| this.condition(&binary.right)).map(Val::Atom);
+            return self
+                .short_circuit(first, matches!(op, BinOp::And(_)), |this| this.condition(&binary.right))
+                .map(Val::Atom);
         }
         if is_compound(op) {
             return self.compound(binary);
         }
-        let integer = self.hinted(hint).filter(|&ty| self.kind(ty) == Kind::Int && arithmetic(op).is_some()).map_or(Hint::None, Hint::Type);
+        let integer = self
+            .hinted(hint)
+            .filter(|&ty| self.kind(ty) == Kind::Int && arithmetic(op).is_some())
+            .map_or(Hint::None, Hint::Type);
         let mut left = self.expr(&binary.left, integer)?;
         let is_scalar = matches!(self.kind_behind(&left), Some(Kind::Float | Kind::Int | Kind::Bool));
-        if is_scalar || matches!(&left, Val::Place(place) if self.vars[place.root].mutable) && self.scan(&binary.right).assigns {
+        if is_scalar
+            || matches!(&left, Val::Place(place) if self.vars[place.root].mutable) && self.scan(&binary.right).assigns
+        {
             left = self.settle(self.peel(left))?;
         }
         let expects_float = self.kind_behind(&left) == Some(Kind::Float) && self.is_active(&left);
@@ -103,7 +116,8 @@ impl Lowerer {
             [known @ (Kind::Float | Kind::Int), Kind::Opaque] | [Kind::Opaque, known @ (Kind::Float | Kind::Int)] => {
                 // An index is rarely multiplied by a constant that is not a number.
                 let is_index = |this: &mut Self, val: &Val| matches!(this.peel(val.clone()), Val::Place(place) if this.vars.types.resolve(this.vars.place_ty(&place)) == Ty::USIZE);
-                let scales_index = (is_index(self, left) || is_index(self, right)) && [left, right].iter().any(|val| matches!(val, Val::Path(_)));
+                let scales_index = (is_index(self, left) || is_index(self, right))
+                    && [left, right].iter().any(|val| matches!(val, Val::Path(_)));
                 (is_active || scales_index || result.as_ref() == Some(&known)).then_some(known)
             }
             [Kind::Opaque, Kind::Opaque] if result == Some(Kind::Int) => result,
@@ -129,19 +143,31 @@ impl Lowerer {
     }
 
     /// An operator that rustc resolves. If it gives a `bool`, it may look at differentiated values.
-    fn host_operator(&mut self, vals: &[Val], result: Option<Ty>, build: impl FnOnce(&[proc_macro2::TokenStream]) -> proc_macro2::TokenStream) -> Res<Val> {
+    fn host_operator(
+        &mut self,
+        vals: &[Val],
+        result: Option<Ty>,
+        build: impl FnOnce(&[proc_macro2::TokenStream]) -> proc_macro2::TokenStream,
+    ) -> Res<Val> {
         let Some(ty) = result else {
             self.demand_passive(vals)?;
             let ty = self.fresh(Kind::Opaque);
             return Ok(self.host_value(ty, Effect::Contained, vals, build)?.into());
         };
-        let lend = |val: &Val| if let Val::Place(place) = val { Val::Ref(place.clone(), Mutability::Shared) } else { Val::Shared(val.clone().into()) };
+        let lend = |val: &Val| {
+            if let Val::Place(place) = val {
+                Val::Ref(place.clone(), Mutability::Shared)
+            } else {
+                Val::Shared(val.clone().into())
+            }
+        };
         Ok(self.host_value(ty, Effect::Contained, &vals.iter().map(lend).collect::<Vec<_>>(), build)?.into())
     }
 
     fn warn_of_equality(&mut self, binary: &syn::ExprBinary, vals: [&Val; 2], kind: &Kind) {
         let [left, right] = [&binary.left, &binary.right].map(|side| side.to_token_stream().to_string().to_uppercase());
-        let is_special = left == right || [left, right].iter().any(|text| text.contains("INFINITY") || text.contains("NAN"));
+        let is_special =
+            left == right || [left, right].iter().any(|text| text.contains("INFINITY") || text.contains("NAN"));
         if *kind == Kind::Float && !is_special && vals.iter().any(|val| self.is_active(val)) {
             self.host.equality_tests.push(self.span);
         }
@@ -153,13 +179,16 @@ impl Lowerer {
         let place = self.target(&binary.left)?;
         self.span = span;
         let kind = self.scalar_kind(&Val::Place(place.clone()), &right, None, false);
-        if kind.is_none() || self.vars.types.is_opaque(self.vars[place.root].ty) && self.vars[place.root].name.is_none() {
+        if kind.is_none() || self.vars.types.is_opaque(self.vars[place.root].ty) && self.vars[place.root].name.is_none()
+        {
             self.leave_if_passive(&binary.clone().into())?;
         }
         let op = &binary.op;
         match kind {
             Some(kind) => self.update(&place, op, kind, right),
-            None => self.host_operator(&[Val::Ref(place, Mutability::Mutable), right], None, |parts| quote!(*).into_iter().chain(infix(op, parts)).collect()),
+            None => self.host_operator(&[Val::Ref(place, Mutability::Mutable), right], None, |parts| {
+                quote!(*).into_iter().chain(infix(op, parts)).collect()
+            }),
         }
     }
 
@@ -170,7 +199,12 @@ impl Lowerer {
             Some((Prim::Sub, _)) if kind == Kind::Float => Sign::Minus,
             _ => {
                 let plain = op.to_token_stream().to_string().trim_end_matches('=').to_string();
-                let updated = self.scalar_operator(&syn::parse_str(&plain).map_err(Fail::Refused)?, kind, Val::Place(place.clone()), right)?;
+                let updated = self.scalar_operator(
+                    &syn::parse_str(&plain).map_err(Fail::Refused)?,
+                    kind,
+                    Val::Place(place.clone()),
+                    right,
+                )?;
                 return self.store(place, updated).map(|()| Val::UNIT);
             }
         };
@@ -189,7 +223,8 @@ impl Lowerer {
     /// Arithmetic on the compiler's own indices, folded where that is free.
     pub(super) fn int(&mut self, op: IntOp, a: Atom, b: Atom) -> Atom {
         match (op, a.as_int(), b.as_int()) {
-            (IntOp::Add | IntOp::Sub | IntOp::SaturatingSub, _, Some(0)) | (IntOp::Mul | IntOp::Div | IntOp::DivCeil, _, Some(1)) => a,
+            (IntOp::Add | IntOp::Sub | IntOp::SaturatingSub, _, Some(0))
+            | (IntOp::Mul | IntOp::Div | IntOp::DivCeil, _, Some(1)) => a,
             (IntOp::Add, Some(0), _) => b,
             (IntOp::Min, ..) if a == b => a,
             (IntOp::Add, Some(x), Some(y)) => Atom::Int(x + y, Ty::USIZE),
@@ -201,6 +236,7 @@ impl Lowerer {
 
     /// `a < b`, or `a <= b`.
     pub(super) fn below(&mut self, a: Atom, b: Atom, or_equal: bool) -> Atom {
-        self.define(Ty::BOOL, Expr::Compare(if or_equal { Comparison::LessOrEqual } else { Comparison::Less }, a, b)).into()
+        self.define(Ty::BOOL, Expr::Compare(if or_equal { Comparison::LessOrEqual } else { Comparison::Less }, a, b))
+            .into()
     }
 }

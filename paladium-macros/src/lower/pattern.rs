@@ -43,7 +43,9 @@ pub fn alternatives(pattern: &Pat) -> Vec<&Pat> {
 }
 
 fn is_capitalised(binding: &PatIdent) -> bool {
-    binding.ident.to_string().starts_with(char::is_uppercase) && binding.subpat.is_none() && binding.mutability.is_none()
+    binding.ident.to_string().starts_with(char::is_uppercase)
+        && binding.subpat.is_none()
+        && binding.mutability.is_none()
 }
 
 /// What a pattern asks of an `Option` or a `Result`.
@@ -55,13 +57,16 @@ enum Variant<'a> {
 fn variant(pattern: &Pat) -> Option<Variant<'_>> {
     match pattern {
         Pat::Ident(binding) if binding.ident == "None" => Some(Variant::Absent),
-        Pat::TupleStruct(tuple) if tuple.path.is_ident("Some") || tuple.path.is_ident("Ok") => tuple.elems.first().map(Variant::Present),
+        Pat::TupleStruct(tuple) if tuple.path.is_ident("Some") || tuple.path.is_ident("Ok") => {
+            tuple.elems.first().map(Variant::Present)
+        }
         _ => None,
     }
 }
 
 fn is_rest(pattern: &Pat) -> bool {
-    matches!(pattern, Pat::Rest(_)) || matches!(pattern, Pat::Ident(PatIdent { subpat: Some((_, inner)), .. }) if is_rest(inner))
+    matches!(pattern, Pat::Rest(_))
+        || matches!(pattern, Pat::Ident(PatIdent { subpat: Some((_, inner)), .. }) if is_rest(inner))
 }
 
 impl Lowerer {
@@ -71,7 +76,10 @@ impl Lowerer {
     }
 
     fn is_binding(&self, binding: &PatIdent, refutable: Refutable) -> bool {
-        binding.ident != "None" && (refutable == Refutable::No || !is_capitalised(binding) || self.scope.get(&Key::of(&binding.ident)).is_some())
+        binding.ident != "None"
+            && (refutable == Refutable::No
+                || !is_capitalised(binding)
+                || self.scope.get(&Key::of(&binding.ident)).is_some())
     }
 
     /// Whether only rustc can match `val` against a pattern that takes it apart.
@@ -99,16 +107,21 @@ impl Lowerer {
             }
             (_, Some(Variant::Present(inner))) => {
                 let present = self.is_present(val)?;
-                if matches!(inner, Pat::Ident(binding) if binding.subpat.is_none() && self.is_binding(binding, Refutable::Yes)) {
+                if matches!(inner, Pat::Ident(binding) if binding.subpat.is_none() && self.is_binding(binding, Refutable::Yes))
+                {
                     return Ok(present);
                 }
-                self.short_circuit(present, true, |this| this.payload(val.clone(), false).and_then(|payload| this.test(inner, &payload)))
+                self.short_circuit(present, true, |this| {
+                    this.payload(val.clone(), false).and_then(|payload| this.test(inner, &payload))
+                })
             }
             (Pat::Tuple(_) | Pat::Slice(_), _) => {
                 let fits = self.length_fits(pattern, val)?;
                 self.short_circuit(fits, true, |this| {
                     let parts = this.parts(pattern, this.peel(val.clone()))?;
-                    parts.into_iter().try_fold(Atom::Bool(true), |so_far, (inner, part)| this.short_circuit(so_far, true, |this| this.test(inner, &part)))
+                    parts.into_iter().try_fold(Atom::Bool(true), |so_far, (inner, part)| {
+                        this.short_circuit(so_far, true, |this| this.test(inner, &part))
+                    })
                 })
             }
             _ => self.host_test(pattern, val),
@@ -125,7 +138,9 @@ impl Lowerer {
 
     /// Each part of a tuple or slice pattern, with the part of `val` that it matches.
     fn parts<'p>(&mut self, pattern: &'p Pat, val: Val) -> Res<Vec<(&'p Pat, Val)>> {
-        let (Pat::Tuple(syn::PatTuple { elems, .. }) | Pat::Slice(syn::PatSlice { elems, .. })) = pattern else { return Ok(Vec::new()) };
+        let (Pat::Tuple(syn::PatTuple { elems, .. }) | Pat::Slice(syn::PatSlice { elems, .. })) = pattern else {
+            return Ok(Vec::new());
+        };
         let rest = elems.iter().position(is_rest).unwrap_or(elems.len());
         let val = if let Val::Tuple(_) = val { val } else { Val::Place(self.place(val)?) };
         let mut parts = Vec::new();
@@ -135,14 +150,26 @@ impl Lowerer {
                 (Pat::Slice(_), Val::Place(sequence)) if at < rest => Val::Place(sequence.at(Atom::index(at))),
                 (Pat::Slice(_), Val::Place(sequence)) => {
                     let len = self.len(sequence);
-                    let less = self.int(IntOp::Sub, len, Atom::index(if at == rest { elems.len() - 1 } else { from_end }));
-                    Val::Place(if at == rest { sequence.then(Step::Span { start: Atom::index(at), len: less }) } else { sequence.at(less) })
+                    let less =
+                        self.int(IntOp::Sub, len, Atom::index(if at == rest { elems.len() - 1 } else { from_end }));
+                    Val::Place(if at == rest {
+                        sequence.then(Step::Span { start: Atom::index(at), len: less })
+                    } else {
+                        sequence.at(less)
+                    })
                 }
                 _ if at < rest => self.field(val.clone(), &at.into())?,
                 _ => match (self.kind_behind(&val), &val) {
                     (_, Val::Tuple(all)) if all.len() >= from_end => all[all.len() - from_end].clone(),
-                    (Some(Kind::Tuple(all)), _) if all.len() >= from_end => self.field(val.clone(), &(all.len() - from_end).into())?,
-                    _ => return refuse_at(inner, "Paladium cannot see how long this tuple is; write `_` for each part in place of `..`"),
+                    (Some(Kind::Tuple(all)), _) if all.len() >= from_end => {
+                        self.field(val.clone(), &(all.len() - from_end).into())?
+                    }
+                    _ => {
+                        return refuse_at(
+                            inner,
+                            "Paladium cannot see how long this tuple is; write `_` for each part in place of `..`",
+                        );
+                    }
                 },
             };
             parts.push((inner, part));
@@ -162,7 +189,10 @@ impl Lowerer {
             }
             _ => self.place(val.clone())?,
         };
-        let holds = self.host_value(Ty::BOOL, Effect::Contained, &[Val::Ref(looked_at, Mutability::Shared)], |parts| quote!(::core::matches!(*#(#parts)*, #pattern)))?;
+        let holds =
+            self.host_value(Ty::BOOL, Effect::Contained, &[Val::Ref(looked_at, Mutability::Shared)], |parts| {
+                quote!(::core::matches!(*#(#parts)*, #pattern))
+            })?;
         Ok(holds.into())
     }
 
@@ -174,7 +204,9 @@ impl Lowerer {
     /// `by` is set once the match has gone through a reference, after which names bind references too.
     fn bind_as(&mut self, pattern: &Pat, val: Val, by: Option<Mutability>, refutable: Refutable) -> Res<()> {
         match pattern {
-            _ if matches!(val, Val::Poison) => names(pattern).iter().for_each(|binding| self.scope.bind(Key::of(&binding.ident), Val::Poison)),
+            _ if matches!(val, Val::Poison) => {
+                names(pattern).iter().for_each(|binding| self.scope.bind(Key::of(&binding.ident), Val::Poison))
+            }
             _ if !names(pattern).iter().any(|binding| self.is_binding(binding, refutable)) => self.discard(&val),
             Pat::Paren(inner) => self.bind_as(&inner.pat, val, by, refutable)?,
             Pat::Type(typed) => {
@@ -189,7 +221,8 @@ impl Lowerer {
                 if let Some((_, inner)) = &binding.subpat {
                     self.bind_as(inner, val.clone(), by, refutable)?;
                 }
-                let by = if binding.by_ref.is_some() { Some(crate::written::mutability(binding.mutability)) } else { by };
+                let by =
+                    if binding.by_ref.is_some() { Some(crate::written::mutability(binding.mutability)) } else { by };
                 let val = match (by, val) {
                     (Some(mutability), Val::Place(place)) => self.borrow(place, mutability),
                     (Some(_), val) => Val::Shared(val.into()),
@@ -205,7 +238,10 @@ impl Lowerer {
                 let is_error = matches!(pattern, Pat::TupleStruct(tuple) if tuple.path.is_ident("Err"));
                 let is_structural = matches!(pattern, Pat::Tuple(_) | Pat::Slice(_)) || variant(pattern).is_some();
                 if !is_structural && !is_error && self.is_active(&val) {
-                    return refuse_at(pattern, "Paladium cannot take a differentiated value apart with this pattern; use tuples, arrays, `Some` and `Ok`");
+                    return refuse_at(
+                        pattern,
+                        "Paladium cannot take a differentiated value apart with this pattern; use tuples, arrays, `Some` and `Ok`",
+                    );
                 }
                 let is_host_matter = !is_structural || self.is_host_matter(&val);
                 match (variant(pattern), self.peel(val)) {
@@ -214,7 +250,10 @@ impl Lowerer {
                         let payload = self.payload(target, by.is_none())?;
                         self.bind_as(inner, payload, by, refutable)?;
                     }
-                    (_, target) => self.parts(pattern, target)?.into_iter().try_for_each(|(inner, part)| self.bind_as(inner, part, by, refutable))?,
+                    (_, target) => self
+                        .parts(pattern, target)?
+                        .into_iter()
+                        .try_for_each(|(inner, part)| self.bind_as(inner, part, by, refutable))?,
                 }
             }
         }
@@ -223,7 +262,8 @@ impl Lowerer {
 
     /// Has rustc take a passive value apart.
     fn host_bind(&mut self, pattern: &Pat, target: Val, by: Option<Mutability>, refutable: Refutable) -> Res<()> {
-        let bindings: Vec<PatIdent> = names(pattern).into_iter().filter(|binding| self.is_binding(binding, refutable)).collect();
+        let bindings: Vec<PatIdent> =
+            names(pattern).into_iter().filter(|binding| self.is_binding(binding, refutable)).collect();
         let mut renamed = pattern.clone();
         Rename { lowerer: self, keep: true, refutable }.visit_pat_mut(&mut renamed);
         let val = match by {
@@ -231,7 +271,11 @@ impl Lowerer {
             None => target,
         };
         let names = bindings.iter().map(|binding| matched_ident(&binding.ident));
-        let foreign = self.host_code(Effect::Contained, &[val], |parts| quote!(match #(#parts)* { #renamed => (#(#names,)*), _ => ::core::unreachable!() }))?;
+        let foreign = self.host_code(
+            Effect::Contained,
+            &[val],
+            |parts| quote!(match #(#parts)* { #renamed => (#(#names,)*), _ => ::core::unreachable!() }),
+        )?;
         let mut vars = Vec::new();
         for binding in &bindings {
             let (key, ty) = (Key::of(&binding.ident), self.fresh(Kind::Opaque));
@@ -253,16 +297,30 @@ impl Lowerer {
             (Kind::Ref(target, _), Val::Ref(place, mutability)) if is_known || mutability == Mutability::Mutable => {
                 let is_slice = |this: &mut Self, ty| matches!(this.kind(ty), Kind::Seq(_, Storage::Slice));
                 let found = self.place_ty(&place);
-                let place = if is_slice(self, target) && !is_slice(self, found) { self.whole_span(self.peel(Val::Place(place)))? } else { place };
+                let place = if is_slice(self, target) && !is_slice(self, found) {
+                    self.whole_span(self.peel(Val::Place(place)))?
+                } else {
+                    place
+                };
                 Ok(Val::Ref(place, mutability))
             }
             (_, val @ (Val::Closure(_) | Val::Iter(_) | Val::Range(_) | Val::Shared(_) | Val::Maybe(_))) => Ok(val),
-            (Kind::Tuple(types), Val::Tuple(parts)) if types.len() == parts.len() && let crate::written::Written::Tuple(written) = crate::written::Written::of(written) => {
-                parts.into_iter().zip(written).map(|(part, ty)| self.annotate(part, ty)).collect::<Res<_>>().map(Val::Tuple)
+            (Kind::Tuple(types), Val::Tuple(parts))
+                if types.len() == parts.len()
+                    && let crate::written::Written::Tuple(written) = crate::written::Written::of(written) =>
+            {
+                parts
+                    .into_iter()
+                    .zip(written)
+                    .map(|(part, ty)| self.annotate(part, ty))
+                    .collect::<Res<_>>()
+                    .map(Val::Tuple)
             }
             (_, val) => {
                 let value = self.stored(ty, val)?;
-                let is_temporary = |var: &paladium_ir::Var| self.vars[*var].name.is_none() && self.vars[*var].annotation.is_none() && !is_known;
+                let is_temporary = |var: &paladium_ir::Var| {
+                    self.vars[*var].name.is_none() && self.vars[*var].annotation.is_none() && !is_known
+                };
                 let var = value.var().filter(is_temporary).unwrap_or_else(|| self.define(ty, Expr::Atom(value)));
                 self.vars[var].annotation = Some(self.host.add(written));
                 Ok(var.into())
@@ -276,11 +334,16 @@ impl Lowerer {
     }
 
     fn bind_name(&mut self, key: Key, mutable: bool, val: Val) -> Res<()> {
-        let is_reassigned = mutable && (self.facts.reassigned.contains(&key.name) || self.reference_kind(&val) == Some(Mutability::Shared));
-        let is_function = |path: &syn::ExprPath| path.path.segments.last().is_some_and(|last| last.ident.to_string().starts_with(char::is_lowercase));
+        let is_reassigned = mutable
+            && (self.facts.reassigned.contains(&key.name) || self.reference_kind(&val) == Some(Mutability::Shared));
+        let is_function = |path: &syn::ExprPath| {
+            path.path.segments.last().is_some_and(|last| last.ident.to_string().starts_with(char::is_lowercase))
+        };
         let val = match val {
             Val::Iter(iter) => Val::Iter(self.name_iter(iter, key.clone(), mutable)),
-            Val::Range(_) if mutable => self.iter_of(val).map(|iter| Val::Iter(self.name_iter(iter, key.clone(), true)))?,
+            Val::Range(_) if mutable => {
+                self.iter_of(val).map(|iter| Val::Iter(self.name_iter(iter, key.clone(), true)))?
+            }
             Val::Closure(_) | Val::Native(_) | Val::Range(_) => val,
             Val::Path(ref path) if !mutable && is_function(path) => val,
             Val::Ref(..) | Val::Shared(_) if !is_reassigned => val,
@@ -293,7 +356,9 @@ impl Lowerer {
                 val => {
                     let value = self.atom(val)?;
                     // A temporary is simply given the name, so that generated code reads like the source.
-                    let is_last = |var| self.block.last().is_some_and(|stmt| stmt.defined() == [var]) && !self.vars.is_scalar(var);
+                    let is_last = |var| {
+                        self.block.last().is_some_and(|stmt| stmt.defined() == [var]) && !self.vars.is_scalar(var)
+                    };
                     let var = match value.var() {
                         Some(var) if !mutable || self.vars[var].name.is_none() && is_last(var) => var,
                         _ => self.define(self.vars.atom_ty(value), Expr::Atom(value)),
@@ -326,7 +391,10 @@ impl VisitMut for Rename<'_> {
         match pattern {
             Pat::Ident(binding) if !self.lowerer.is_binding(binding, self.refutable) => {}
             Pat::Ident(binding) if self.keep => binding.ident = matched_ident(&binding.ident),
-            Pat::Ident(binding) => *pattern = Pat::Verbatim(binding.subpat.as_ref().map_or(quote!(_), |(_, inner)| inner.to_token_stream())),
+            Pat::Ident(binding) => {
+                *pattern =
+                    Pat::Verbatim(binding.subpat.as_ref().map_or(quote!(_), |(_, inner)| inner.to_token_stream()))
+            }
             _ => {}
         }
     }

@@ -12,7 +12,9 @@ impl Lowerer {
     /// Lowers an expression that may name a place, without copying it out.
     pub(super) fn place_expr(&mut self, expr: &syn::Expr, hint: Hint) -> Res<Val> {
         match expr {
-            syn::Expr::Paren(syn::ExprParen { expr, .. }) | syn::Expr::Group(syn::ExprGroup { expr, .. }) => self.place_expr(expr, hint),
+            syn::Expr::Paren(syn::ExprParen { expr, .. }) | syn::Expr::Group(syn::ExprGroup { expr, .. }) => {
+                self.place_expr(expr, hint)
+            }
             syn::Expr::Unary(syn::ExprUnary { op: syn::UnOp::Deref(_), expr, .. }) => {
                 let reference = self.place_expr(expr, Hint::None)?;
                 self.deref(reference)
@@ -49,13 +51,20 @@ impl Lowerer {
 
     pub(super) fn field(&mut self, base: Val, member: &syn::Member) -> Res<Val> {
         match (self.peel(base), member) {
-            (Val::Tuple(mut parts), syn::Member::Unnamed(at)) if (at.index as usize) < parts.len() => Ok(parts.swap_remove(at.index as usize)),
-            (Val::Range(range), syn::Member::Named(name)) if name == "start" => Ok(Val::Atom(range.start.unwrap_or(Atom::index(0)))),
+            (Val::Tuple(mut parts), syn::Member::Unnamed(at)) if (at.index as usize) < parts.len() => {
+                Ok(parts.swap_remove(at.index as usize))
+            }
+            (Val::Range(range), syn::Member::Named(name)) if name == "start" => {
+                Ok(Val::Atom(range.start.unwrap_or(Atom::index(0))))
+            }
             (base, syn::Member::Unnamed(at)) => Ok(Val::Place(self.place(base)?.then(Step::Field(at.index as usize)))),
             (base, syn::Member::Named(name)) => {
                 let base = self.place(base)?;
                 if self.place_is_active(&base) {
-                    return refuse_at(name, "a struct cannot carry a derivative; if this one needs none, leave it out of `wrt(..)`");
+                    return refuse_at(
+                        name,
+                        "a struct cannot carry a derivative; if this one needs none, leave it out of `wrt(..)`",
+                    );
                 }
                 Ok(Val::Place(base.then(Step::Member(self.host.intern(name)))))
             }
@@ -96,7 +105,10 @@ impl Lowerer {
 
     /// The bounds of `range` within `sequence`, the end being exclusive.
     pub(super) fn bounds(&mut self, sequence: &Place, range: Range) -> (Atom, Atom) {
-        [range.start, range.end].into_iter().flatten().for_each(|bound| self.vars.types.unify(self.vars.atom_ty(bound), Ty::USIZE));
+        [range.start, range.end]
+            .into_iter()
+            .flatten()
+            .for_each(|bound| self.vars.types.unify(self.vars.atom_ty(bound), Ty::USIZE));
         let end = match range.end {
             Some(last) if range.inclusive => self.int(IntOp::Add, last, Atom::index(1)),
             Some(end) => end,
@@ -121,10 +133,12 @@ impl Lowerer {
     pub(super) fn len(&mut self, sequence: &Place) -> Atom {
         match (sequence.path.last(), self.kind(self.vars.place_ty(sequence))) {
             (Some(Step::Span { len, .. }), _) => *len,
-            (_, Kind::Seq(_, Storage::Array(Some(len)))) => match self.host.get(len).to_string().trim_end_matches("usize").parse() {
-                Ok(len) => Atom::index(len),
-                Err(_) => self.constant(&self.host.get(len).clone(), Ty::USIZE).into(),
-            },
+            (_, Kind::Seq(_, Storage::Array(Some(len)))) => {
+                match self.host.get(len).to_string().trim_end_matches("usize").parse() {
+                    Ok(len) => Atom::index(len),
+                    Err(_) => self.constant(&self.host.get(len).clone(), Ty::USIZE).into(),
+                }
+            }
             _ => self.define(Ty::USIZE, Expr::Len(sequence.clone())).into(),
         }
     }
@@ -139,8 +153,14 @@ impl Lowerer {
             }
             Val::Poison => Err(Fail::Poisoned),
             Val::Iter(iter) => self.lend(iter, reference.span()).map(Val::Iter),
-            val @ (Val::Path(_) | Val::Atom(_) | Val::Tuple(_)) if mutability == Mutability::Mutable || matches!(val, Val::Path(_)) => {
-                let place = if mutability == Mutability::Mutable { self.atom(val).and_then(|atom| self.place(Val::Atom(atom))) } else { self.place(val) }?;
+            val @ (Val::Path(_) | Val::Atom(_) | Val::Tuple(_))
+                if mutability == Mutability::Mutable || matches!(val, Val::Path(_)) =>
+            {
+                let place = if mutability == Mutability::Mutable {
+                    self.atom(val).and_then(|atom| self.place(Val::Atom(atom)))
+                } else {
+                    self.place(val)
+                }?;
                 Ok(self.borrow(place, mutability))
             }
             val => Ok(Val::Shared(Box::new(val))),
@@ -159,7 +179,8 @@ impl Lowerer {
             return Val::Ref(place, mutability);
         }
         let prefix = |len: usize| Place { root: place.root, path: place.path[..len].to_vec() };
-        let is_shared = |len: &usize| matches!(self.kind(self.vars.place_ty(&prefix(*len))), Kind::Ref(_, Mutability::Shared));
+        let is_shared =
+            |len: &usize| matches!(self.kind(self.vars.place_ty(&prefix(*len))), Kind::Ref(_, Mutability::Shared));
         match (0..place.path.len()).rfind(is_shared) {
             Some(len) if self.vars[place.root].mutable || self.is_mutable_reference(root_ty) => {
                 let ty = self.vars.place_ty(&prefix(len));
@@ -203,7 +224,10 @@ impl Lowerer {
             }
         };
         if let Some(rest) = parts.iter().rev().skip(1).find(|part| matches!(part, syn::Expr::Range(_))) {
-            return refuse_at(rest, "Paladium takes `..` only at the end of a destructuring assignment; write `_` for each part");
+            return refuse_at(
+                rest,
+                "Paladium takes `..` only at the end of a destructuring assignment; write `_` for each part",
+            );
         }
         let whole = if let Val::Tuple(_) = right { right } else { Val::Place(self.place(right)?) };
         for (at, part) in parts.iter().enumerate().filter(|(_, part)| !matches!(part, syn::Expr::Range(_))) {
@@ -220,7 +244,10 @@ impl Lowerer {
     /// reference. The derivative must not, so rustc is asked to rule that out.
     fn keep_aliases(&mut self, target: &Place) {
         let aliases = |(_, val): &(_, Val)| matches!(val, Val::Ref(place, _) if place.root == target.root);
-        if target.path.is_empty() && self.vars.types.is_opaque(self.vars[target.root].ty) && self.scope.innermost().iter().any(aliases) {
+        if target.path.is_empty()
+            && self.vars.types.is_opaque(self.vars[target.root].ty)
+            && self.scope.innermost().iter().any(aliases)
+        {
             let (rt, hole) = (&self.rt, INPUTS.ident(0, self.span));
             self.check(quote::quote_spanned!(self.span=> #rt::is_no_reference(&#hole)), target.clone());
         }
@@ -233,7 +260,9 @@ impl Lowerer {
         match target {
             Val::Place(place) => Ok(place),
             Val::Poison => Err(Fail::Poisoned),
-            _ => refuse_at(expr, "Paladium cannot follow a derivative that is stored here; store it in a local variable"),
+            _ => {
+                refuse_at(expr, "Paladium cannot follow a derivative that is stored here; store it in a local variable")
+            }
         }
     }
 }

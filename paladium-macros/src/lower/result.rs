@@ -29,7 +29,14 @@ pub struct Outcome {
 impl Outcome {
     pub fn new(vars: &mut Vars) -> Outcome {
         let result = vars.add_mutable("result", Ty::OPAQUE);
-        Outcome { result, wrapper: None, aux: false, unit_type: None, failures: HashSet::new(), stripped: HashSet::new() }
+        Outcome {
+            result,
+            wrapper: None,
+            aux: false,
+            unit_type: None,
+            failures: HashSet::new(),
+            stripped: HashSet::new(),
+        }
     }
 }
 
@@ -45,11 +52,14 @@ impl Lowerer {
     pub(super) fn return_value(&mut self, val: Val) -> Res<Val> {
         let var = if let Val::Place(place) = &val { place.whole() } else { None };
         let fails = self.outcome.wrapper.is_some() && var.is_some_and(|var| self.outcome.failures.contains(&var));
-        let val = match val {
-            _ if !self.outcome.aux || fails || var.is_some_and(|var| self.outcome.stripped.contains(&var)) => val,
-            _ if self.outcome.wrapper.is_none() => self.strip_extra(val)?,
-            _ => return self.refuse("with `aux`, Paladium must see the pair; return it as `Ok((loss, extra))` or `Some((loss, extra))`"),
-        };
+        let val =
+            match val {
+                _ if !self.outcome.aux || fails || var.is_some_and(|var| self.outcome.stripped.contains(&var)) => val,
+                _ if self.outcome.wrapper.is_none() => self.strip_extra(val)?,
+                _ => return self.refuse(
+                    "with `aux`, Paladium must see the pair; return it as `Ok((loss, extra))` or `Some((loss, extra))`",
+                ),
+            };
         let stored = self.store(&self.outcome.result.into(), val);
         self.recover(stored.map(|()| Val::UNIT))?;
         self.emit(Stmt::Break(self.targets[0].label, if fails { Exit::Failure } else { Exit::Normal }));
@@ -58,7 +68,9 @@ impl Lowerer {
 
     /// The loss of `(loss, extra)`. The extra part may be anything, and has no derivative.
     pub(super) fn with_extra(&mut self, pair: &syn::ExprTuple) -> Res<Val> {
-        let [loss, extra] = pair.elems.iter().collect::<Vec<_>>()[..] else { return refuse_at(pair, "with `aux`, the result is a pair") };
+        let [loss, extra] = pair.elems.iter().collect::<Vec<_>>()[..] else {
+            return refuse_at(pair, "with `aux`, the result is a pair");
+        };
         let loss = self.operand(loss, Hint::None)?;
         let extra = self.sighted(extra, Sight::Takes)?;
         self.strip_extra(Val::Tuple(vec![loss, extra]))
@@ -73,7 +85,11 @@ impl Lowerer {
         let loss = self.atom(loss)?;
         let loss = self.define(self.vars.atom_ty(loss), paladium_ir::Expr::Atom(loss));
         let holder = emit::extra_ident();
-        let keep = self.host_code(Effect::Contained, &[extra], |parts| quote!(#holder = ::core::option::Option::Some(#(#parts)*)))?;
+        let keep = self.host_code(
+            Effect::Contained,
+            &[extra],
+            |parts| quote!(#holder = ::core::option::Option::Some(#(#parts)*)),
+        )?;
         self.emit(Stmt::Run(keep, Vec::new()));
         self.outcome.stripped.insert(loss);
         Ok(loss.into())

@@ -10,7 +10,8 @@ use super::{Lowerer, Res};
 
 const PREDICATES: &str = "is_nan is_finite is_infinite is_normal is_subnormal is_sign_positive is_sign_negative is_zero is_one is_positive is_negative";
 const COMPARISONS: &str = "lt le gt ge eq ne";
-const CLASSIFIERS: &str = "partial_cmp total_cmp classify to_usize to_isize to_i8 to_i16 to_i32 to_i64 to_u8 to_u16 to_u32 to_u64";
+const CLASSIFIERS: &str =
+    "partial_cmp total_cmp classify to_usize to_isize to_i8 to_i16 to_i32 to_i64 to_u8 to_u16 to_u32 to_u64";
 const OPERATORS: [(&str, &str); 5] = [("add", "+"), ("sub", "-"), ("mul", "*"), ("div", "/"), ("rem", "%")];
 
 /// Methods of integers whose operands and result all have one type.
@@ -19,7 +20,8 @@ const CLOSED: &str = "min max clamp abs signum isqrt div_ceil div_euclid rem_euc
 
 /// Whether a value with this method is surely a float.
 pub fn is_float_method(name: &str) -> bool {
-    Prim::from_method(name).is_some() || [PREDICATES, CLASSIFIERS, "sin_cos to_f32 to_f64 to_bits neg"].iter().any(|list| is_one_of(list, name))
+    Prim::from_method(name).is_some()
+        || [PREDICATES, CLASSIFIERS, "sin_cos to_f32 to_f64 to_bits neg"].iter().any(|list| is_one_of(list, name))
 }
 
 impl Lowerer {
@@ -36,7 +38,9 @@ impl Lowerer {
     pub(super) fn float_method(&mut self, receiver: &Val, method: &Method) -> Res<Option<Val>> {
         let (name, ident, ty) = (method.name.as_str(), &method.ident, self.fresh(Kind::Float));
         let all = || [receiver].into_iter().chain(&method.args).cloned().collect::<Vec<_>>();
-        let operator = OPERATORS.iter().find(|(operator, _)| name.trim_end_matches("_assign") == *operator && method.args.len() == 1);
+        let operator = OPERATORS
+            .iter()
+            .find(|(operator, _)| name.trim_end_matches("_assign") == *operator && method.args.len() == 1);
         if let Some(prim) = Prim::from_method(name).or((name == "neg").then_some(Prim::Neg)) {
             return self.apply_prim(prim, all(), ty, None).map(Some);
         }
@@ -55,7 +59,9 @@ impl Lowerer {
             }
             "clone" | "to_owned" => Val::Atom(self.scalar(receiver.clone(), ty)?),
             "into" | "as_" => {
-                let target = self.hinted(method.hint).filter(|&ty| self.kind(ty) != Kind::Opaque || self.vars.types.name(ty).is_some());
+                let target = self
+                    .hinted(method.hint)
+                    .filter(|&ty| self.kind(ty) != Kind::Opaque || self.vars.types.name(ty).is_some());
                 let target = target.unwrap_or_else(|| self.fresh(Kind::Float));
                 if matches!(self.kind(target), Kind::Maybe(..)) {
                     let payload = self.scalar(receiver.clone(), ty)?;
@@ -75,16 +81,21 @@ impl Lowerer {
                 self.cheap(Ty::BOOL, &[value], |value| quote!(#(#value)*.#ident()))
             }
             _ if is_one_of(COMPARISONS, name) || is_one_of(CLASSIFIERS, name) || name == "to_string" => {
-                let values = all().into_iter().map(|val| self.scalar(val, ty).map(Val::Atom)).collect::<Res<Vec<_>>>()?;
+                let values =
+                    all().into_iter().map(|val| self.scalar(val, ty).map(Val::Atom)).collect::<Res<Vec<_>>>()?;
                 let result = if is_one_of(COMPARISONS, name) { Ty::BOOL } else { self.fresh(Kind::Opaque) };
                 let var = self.host_value(result, Effect::Contained, &values, |parts| {
                     let (first, others) = (&parts[0], &parts[1..]);
                     quote!(#first.#ident(#(&#others),*))
                 })?;
-                if name == "to_string" && self.is_active(receiver) { self.activity.formatted.insert(var); }
+                if name == "to_string" && self.is_active(receiver) {
+                    self.activity.formatted.insert(var);
+                }
                 var.into()
             }
-            _ if is_one_of("to_bits to_le_bytes to_be_bytes to_ne_bytes integer_decode", name) && self.is_active(receiver) => {
+            _ if is_one_of("to_bits to_le_bytes to_be_bytes to_ne_bytes integer_decode", name)
+                && self.is_active(receiver) =>
+            {
                 return self.refuse("the bits of a float have no derivative; use float arithmetic, or take the bits of `stop_gradient(..)` of it");
             }
             _ => return Ok(None),

@@ -73,12 +73,21 @@ impl Lowerer {
     }
 
     fn scan_in(&self, scope: &Scope, mut expr: syn::Expr) -> Scan {
-        let mut scanner = Scanner { rt: &self.rt, scope, inner: Vec::new(), labels: Vec::new(), in_closure: false, scan: Scan::default() };
+        let mut scanner = Scanner {
+            rt: &self.rt,
+            scope,
+            inner: Vec::new(),
+            labels: Vec::new(),
+            in_closure: false,
+            scan: Scan::default(),
+        };
         scanner.visit_expr_mut(&mut expr);
         let mut scan = Scan { code: expr.into_token_stream(), ..scanner.scan };
         let is_opaque = |mention: &Mention| match self.peel(mention.val.clone()) {
             Val::Place(place) if mention.usage == Usage::Shape => self.vars.types.is_opaque(self.vars.place_ty(&place)),
-            Val::Place(place) => self.vars.types.any(self.vars.place_ty(&place), &|kind| *kind == paladium_ir::Kind::Opaque),
+            Val::Place(place) => {
+                self.vars.types.any(self.vars.place_ty(&place), &|kind| *kind == paladium_ir::Kind::Opaque)
+            }
             val => matches!(val, Val::Path(_)),
         };
         scan.is_foreign |= scan.calls || scan.mentions.iter().any(is_opaque);
@@ -105,12 +114,20 @@ impl Scanner<'_> {
     /// What stands for `ident`, if it is a variable from outside.
     fn mention(&mut self, ident: &Ident, usage: Usage) -> Option<TokenStream> {
         let key = Key::of(ident);
-        let is_inner = self.inner.contains(&key) || self.scope.exact(&key).is_none() && self.inner.iter().any(|inner| inner.name == key.name);
+        let is_inner = self.inner.contains(&key)
+            || self.scope.exact(&key).is_none() && self.inner.iter().any(|inner| inner.name == key.name);
         match self.scope.get(&key).filter(|_| !is_inner)? {
             Val::Closure(closure) => {
                 let mut code = closure.as_host_code();
                 let scan = std::mem::take(&mut self.scan);
-                let mut scanner = Scanner { rt: self.rt, scope: &closure.scope, inner: Vec::new(), labels: Vec::new(), in_closure: false, scan };
+                let mut scanner = Scanner {
+                    rt: self.rt,
+                    scope: &closure.scope,
+                    inner: Vec::new(),
+                    labels: Vec::new(),
+                    in_closure: false,
+                    scan,
+                };
                 scanner.visit_expr_mut(&mut code);
                 self.scan = scanner.scan;
                 self.scan.jumps |= closure.is_loop_body();
@@ -138,9 +155,15 @@ impl Scanner<'_> {
             syn::Expr::Path(path) => {
                 if let Some(tokens) = path.path.get_ident().and_then(|ident| self.mention(ident, usage)) {
                     *expr = syn::Expr::Verbatim(tokens);
-                } else if !path.path.get_ident().is_some_and(|ident| self.inner.iter().any(|key| key.name == Key::of(ident).name)) {
-                    let names: Vec<String> = path.path.segments.iter().map(|segment| segment.ident.to_string()).collect();
-                    let is_standard = matches!(names[0].as_str(), "Some" | "None" | "Vec") || crate::written::number(&names[0]).is_some();
+                } else if !path
+                    .path
+                    .get_ident()
+                    .is_some_and(|ident| self.inner.iter().any(|key| key.name == Key::of(ident).name))
+                {
+                    let names: Vec<String> =
+                        path.path.segments.iter().map(|segment| segment.ident.to_string()).collect();
+                    let is_standard = matches!(names[0].as_str(), "Some" | "None" | "Vec")
+                        || crate::written::number(&names[0]).is_some();
                     self.scan.is_foreign |= !is_standard;
                     self.scan.calls |= !is_standard && names[names.len() - 1].starts_with(|c: char| !c.is_uppercase());
                 }
@@ -169,14 +192,17 @@ impl Scanner<'_> {
     }
 
     fn jump(&mut self, label: Option<&syn::Lifetime>) {
-        let is_target = |(name, is_loop): &(Option<syn::Lifetime>, bool)| label.map_or(*is_loop, |label| name.as_ref() == Some(label));
+        let is_target = |(name, is_loop): &(Option<syn::Lifetime>, bool)| {
+            label.map_or(*is_loop, |label| name.as_ref() == Some(label))
+        };
         self.scan.jumps |= !self.labels.iter().any(is_target);
     }
 
     /// The invocation with its mentions replaced.
     fn invocation(&mut self, mut mac: syn::Macro) -> TokenStream {
         let name = mac.path.segments.last().map_or(Ident::new("_", Span::call_site()), |segment| segment.ident.clone());
-        let is_standard = is_in(OBSERVERS, &name) || is_in("vec matches dbg cfg concat stringify line file env include_str", &name);
+        let is_standard =
+            is_in(OBSERVERS, &name) || is_in("vec matches dbg cfg concat stringify line file env include_str", &name);
         self.scan.calls |= !is_in(ASSERTIONS, &name) && !is_in("vec matches", &name);
         if name == "stringify" || name == "cfg" {
             return mac.into_token_stream();
@@ -199,11 +225,20 @@ impl Scanner<'_> {
                 for argument in &mut list.elems {
                     match argument {
                         syn::Expr::Assign(named) if name != "vec" => self.place(&mut named.right, Usage::Read),
-                        _ => self.place(argument, if is_in(OBSERVERS, &name) && !is_in("write writeln", &name) { Usage::Read } else { Usage::Any }),
+                        _ => self.place(
+                            argument,
+                            if is_in(OBSERVERS, &name) && !is_in("write writeln", &name) {
+                                Usage::Read
+                            } else {
+                                Usage::Any
+                            },
+                        ),
                     }
                 }
                 if is_bare_assertion {
-                    list.elems.extend([parse_quote!("assertion failed: {}"), parse_quote!(stringify!(#tokens))] as [syn::Expr; 2]);
+                    list.elems.extend(
+                        [parse_quote!("assertion failed: {}"), parse_quote!(stringify!(#tokens))] as [syn::Expr; 2]
+                    );
                 }
                 list.elems.into_token_stream()
             }
@@ -224,7 +259,11 @@ impl Scanner<'_> {
         let mut is_member = false;
         let mut dots = 0;
         map_leaves(tokens, &mut |token| {
-            let replaced = if let (TokenTree::Ident(ident), false) = (&token, is_member) { self.mention(ident, Usage::Any) } else { None };
+            let replaced = if let (TokenTree::Ident(ident), false) = (&token, is_member) {
+                self.mention(ident, Usage::Any)
+            } else {
+                None
+            };
             dots = if token.to_string() == "." { dots + 1 } else { 0 };
             is_member = dots == 1;
             replaced.unwrap_or(token.into())
@@ -234,11 +273,17 @@ impl Scanner<'_> {
 
 /// The variables that a format string names, as values or as widths.
 fn format_captures(literal: &str) -> impl Iterator<Item = &str> {
-    let is_name = |word: &&str| word.starts_with(|c: char| c.is_alphabetic() || c == '_') && word.chars().all(|c| c.is_alphanumeric() || c == '_');
-    let fields = literal.split("{{").flat_map(|text| text.split('{').skip(1)).filter_map(|field| Some(field.split_once('}')?.0));
+    let is_name = |word: &&str| {
+        word.starts_with(|c: char| c.is_alphabetic() || c == '_')
+            && word.chars().all(|c| c.is_alphanumeric() || c == '_')
+    };
+    let fields =
+        literal.split("{{").flat_map(|text| text.split('{').skip(1)).filter_map(|field| Some(field.split_once('}')?.0));
     let names = fields.flat_map(|field| {
         let (name, spec) = field.split_once(':').unwrap_or((field, ""));
-        let widths = spec.split_inclusive('$').filter_map(|part| part.strip_suffix('$')?.rsplit(|c: char| !c.is_alphanumeric() && c != '_').next());
+        let widths = spec
+            .split_inclusive('$')
+            .filter_map(|part| part.strip_suffix('$')?.rsplit(|c: char| !c.is_alphanumeric() && c != '_').next());
         widths.chain([name.trim()])
     });
     names.filter(is_name)
@@ -248,14 +293,25 @@ impl VisitMut for Scanner<'_> {
     fn visit_expr_mut(&mut self, expr: &mut syn::Expr) {
         use syn::Expr as E;
         match expr {
-            E::Path(_) | E::Field(_) | E::Index(_) | E::Unary(syn::ExprUnary { op: syn::UnOp::Deref(_), .. }) => self.place(expr, Usage::Any),
+            E::Path(_) | E::Field(_) | E::Index(_) | E::Unary(syn::ExprUnary { op: syn::UnOp::Deref(_), .. }) => {
+                self.place(expr, Usage::Any)
+            }
             E::Reference(reference) if reference.mutability.is_none() => self.place(&mut reference.expr, Usage::Read),
             E::MethodCall(call) => {
                 let reads = is_in(READERS, &call.method);
                 let is_shape = is_in("len is_empty", &call.method);
                 self.scan.has_methods = true;
                 self.scan.calls |= !reads && !is_in(CONTAINED, &call.method);
-                self.place(&mut call.receiver, if is_shape { Usage::Shape } else if reads { Usage::Read } else { Usage::Any });
+                self.place(
+                    &mut call.receiver,
+                    if is_shape {
+                        Usage::Shape
+                    } else if reads {
+                        Usage::Read
+                    } else {
+                        Usage::Any
+                    },
+                );
                 call.args.iter_mut().for_each(|argument| self.visit_expr_mut(argument));
             }
             E::Call(call) => {
@@ -283,7 +339,9 @@ impl VisitMut for Scanner<'_> {
                 self.visit_expr_mut(&mut test.expr);
                 self.visit_pat_mut(&mut test.pat);
             }
-            E::ForLoop(syn::ExprForLoop { label, .. }) | E::While(syn::ExprWhile { label, .. }) | E::Loop(syn::ExprLoop { label, .. }) => {
+            E::ForLoop(syn::ExprForLoop { label, .. })
+            | E::While(syn::ExprWhile { label, .. })
+            | E::Loop(syn::ExprLoop { label, .. }) => {
                 let label = label.clone();
                 self.labelled(expr, label, true);
             }
@@ -293,7 +351,9 @@ impl VisitMut for Scanner<'_> {
             }
             _ => {
                 match expr {
-                    E::Break(syn::ExprBreak { label, .. }) | E::Continue(syn::ExprContinue { label, .. }) => self.jump(label.as_ref()),
+                    E::Break(syn::ExprBreak { label, .. }) | E::Continue(syn::ExprContinue { label, .. }) => {
+                        self.jump(label.as_ref())
+                    }
                     E::Return(_) | E::Try(_) => self.scan.jumps |= !self.in_closure,
                     E::Assign(_) | E::Reference(_) => self.scan.assigns = true,
                     E::Binary(binary) => self.scan.assigns |= super::operator::is_compound(&binary.op),
@@ -315,7 +375,10 @@ impl VisitMut for Scanner<'_> {
                     }
                     syn::Stmt::Macro(invocation) => {
                         this.scan.jumps |= super::macros::returns_errors(&invocation.mac);
-                        *stmt = syn::Stmt::Expr(syn::Expr::Verbatim(this.invocation(invocation.mac.clone())), invocation.semi_token);
+                        *stmt = syn::Stmt::Expr(
+                            syn::Expr::Verbatim(this.invocation(invocation.mac.clone())),
+                            invocation.semi_token,
+                        );
                     }
                     syn::Stmt::Expr(expr, _) => this.visit_expr_mut(expr),
                     syn::Stmt::Item(_) => {}

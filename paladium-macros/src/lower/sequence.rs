@@ -15,7 +15,8 @@ use crate::host::INPUTS;
 pub fn is_sequence_method(name: &str, is_active: bool) -> bool {
     const READERS: &str = "len is_empty iter iter_mut into_iter to_vec to_owned as_slice as_mut_slice get get_mut first last first_mut last_mut \
         split_at split_at_mut split_first split_last chunks chunks_mut chunks_exact chunks_exact_mut windows swap truncate contains";
-    is_one_of("push fill copy_from_slice extend_from_slice", name) || is_active && (is_one_of(READERS, name) || library::sequence(name, &quote!()).is_some())
+    is_one_of("push fill copy_from_slice extend_from_slice", name)
+        || is_active && (is_one_of(READERS, name) || library::sequence(name, &quote!()).is_some())
 }
 
 impl Lowerer {
@@ -23,7 +24,13 @@ impl Lowerer {
         let sequence = self.place(self.peel(receiver.clone()))?;
         let name = method.name.trim_end_matches("_mut");
         let by = if method.name.contains("_mut") { Mutability::Mutable } else { Mutability::Shared };
-        let Val::Ref(sequence, _) = (if is_one_of("len is_empty push truncate swap", name) { Val::Ref(sequence, by) } else { self.borrow(sequence, by) }) else { return Ok(None) };
+        let Val::Ref(sequence, _) = (if is_one_of("len is_empty push truncate swap", name) {
+            Val::Ref(sequence, by)
+        } else {
+            self.borrow(sequence, by)
+        }) else {
+            return Ok(None);
+        };
         let val = match (name, method.args.as_slice()) {
             ("len", []) => Val::Atom(self.len(&sequence)),
             ("is_empty", []) => {
@@ -34,7 +41,9 @@ impl Lowerer {
             ("into_iter", []) => Val::Iter(self.iter_of(receiver.clone())?),
             ("to_vec" | "into_vec", []) => self.to_vec(sequence).into(),
             ("clone", []) if self.is_slice(&sequence) => receiver.clone(),
-            ("clone" | "to_owned", []) => if self.is_slice(&sequence) { self.to_vec(sequence) } else { self.cloned(sequence) }.into(),
+            ("clone" | "to_owned", []) => {
+                if self.is_slice(&sequence) { self.to_vec(sequence) } else { self.cloned(sequence) }.into()
+            }
             ("into" | "try_into", []) => return self.reshape(receiver, sequence, method),
             ("as_slice" | "as_mut_slice" | "as_ref" | "as", []) => Val::Ref(self.whole_span(Val::Place(sequence))?, by),
             ("get", [position]) => self.get(sequence, position.clone(), by)?,
@@ -45,10 +54,14 @@ impl Lowerer {
                 let tail = sequence.then(Step::Span { start: middle, len: self.int(IntOp::Sub, len, middle) });
                 Val::Tuple(vec![Val::Ref(head, by), Val::Ref(tail, by)])
             }
-            ("chunks" | "chunks_exact" | "rchunks" | "windows", [size]) => Val::Iter(self.spans(sequence, name, size.clone(), by)?),
+            ("chunks" | "chunks_exact" | "rchunks" | "windows", [size]) => {
+                Val::Iter(self.spans(sequence, name, size.clone(), by)?)
+            }
             ("push", [item]) => self.push(&sequence, item.clone(), None).map(|()| Val::UNIT)?,
             ("map", [function]) => self.map_array(receiver, sequence, function)?,
-            ("contains" | "starts_with" | "ends_with" | "is_sorted" | "is_sorted_by", _) => self.observe(receiver, method, Ty::BOOL)?,
+            ("contains" | "starts_with" | "ends_with" | "is_sorted" | "is_sorted_by", _) => {
+                self.observe(receiver, method, Ty::BOOL)?
+            }
             ("partition_point" | "capacity", _) => self.observe(receiver, method, Ty::USIZE)?,
             ("binary_search_by", _) => {
                 let ty = self.fresh(Kind::Opaque);
@@ -66,7 +79,13 @@ impl Lowerer {
                 self.swap(&sequence.at(a), &sequence.at(b))?
             }
             ("reserve" | "reserve_exact" | "shrink_to_fit", _) => Val::UNIT,
-            (name, _) => return self.library_method(library::sequence(name, &self.rt), &Val::Ref(sequence, Mutability::Mutable), method),
+            (name, _) => {
+                return self.library_method(
+                    library::sequence(name, &self.rt),
+                    &Val::Ref(sequence, Mutability::Mutable),
+                    method,
+                );
+            }
         };
         Ok(Some(val))
     }
@@ -95,7 +114,9 @@ impl Lowerer {
                 let (wanted, found) = (self.constant(&self.host.get(len).clone(), Ty::USIZE), self.len(&sequence));
                 let fits = self.define(Ty::BOOL, Expr::Compare(paladium_ir::Comparison::Equal, wanted.into(), found));
                 Some(Maybe::lazily(fits.into(), vec![receiver.clone()], move |this| {
-                    this.fill_array(None, Storage::Array(Some(len)), &|this, at| Ok(this.cloned(sequence.at(at)).into()))
+                    this.fill_array(None, Storage::Array(Some(len)), &|this, at| {
+                        Ok(this.cloned(sequence.at(at)).into())
+                    })
                 }))
             }
             _ => None,
@@ -106,12 +127,16 @@ impl Lowerer {
         let (len, parts) = (self.len(&sequence), vec![Val::Place(sequence.clone())]);
         let Val::Range(range) = position else {
             let index = self.usize(position)?;
-            return Ok(Maybe::lazily(self.below(index, len, false), parts, move |_| Ok(Val::Ref(sequence.at(index), by))));
+            return Ok(Maybe::lazily(self.below(index, len, false), parts, move |_| {
+                Ok(Val::Ref(sequence.at(index), by))
+            }));
         };
         let (start, end) = self.bounds(&sequence, range);
         let ordered = self.below(start, end, true);
         let present = self.short_circuit(ordered, true, |this| Ok(this.below(end, len, true)))?;
-        Ok(Maybe::lazily(present, parts, move |this| Ok(Val::Ref(sequence.then(Step::Span { start, len: this.int(IntOp::Sub, end, start) }), by))))
+        Ok(Maybe::lazily(present, parts, move |this| {
+            Ok(Val::Ref(sequence.then(Step::Span { start, len: this.int(IntOp::Sub, end, start) }), by))
+        }))
     }
 
     /// The first or the last item, with the others if the method splits.
@@ -180,7 +205,11 @@ impl Lowerer {
     }
 
     fn map_array(&mut self, receiver: &Val, sequence: Place, function: &Val) -> Res<Val> {
-        let sequence = if self.vars[sequence.root].mutable && matches!(receiver, Val::Place(_)) { self.cloned(sequence).into() } else { sequence };
+        let sequence = if self.vars[sequence.root].mutable && matches!(receiver, Val::Place(_)) {
+            self.cloned(sequence).into()
+        } else {
+            sequence
+        };
         let storage = match self.kind(self.vars.place_ty(&sequence)) {
             Kind::Seq(_, storage) => storage,
             _ => Storage::Array(None),
@@ -192,18 +221,31 @@ impl Lowerer {
     }
 
     /// An array of the items that `item` gives: as long as `like`, or as rustc infers.
-    pub(super) fn fill_array(&mut self, like: Option<Place>, storage: Storage, item: &dyn Fn(&mut Self, Atom) -> Res<Val>) -> Res<Val> {
+    pub(super) fn fill_array(
+        &mut self,
+        like: Option<Place>,
+        storage: Storage,
+        item: &dyn Fn(&mut Self, Atom) -> Res<Val>,
+    ) -> Res<Val> {
         let (rt, item_ty) = (self.rt.clone(), self.fresh(Kind::Opaque));
         let ty = self.fresh(Kind::Seq(item_ty, storage));
         let array = match like {
-            Some(like) => self.host_value(ty, Effect::Contained, &[Val::Ref(like, Mutability::Shared)], |like| quote!(#rt::blank_like(#(#like)*)))?,
+            Some(like) => self.host_value(
+                ty,
+                Effect::Contained,
+                &[Val::Ref(like, Mutability::Shared)],
+                |like| quote!(#rt::blank_like(#(#like)*)),
+            )?,
             None => self.foreign_value(quote!(#rt::blank_array()), Vec::new(), Effect::Contained, ty),
         };
         self.vars[array].mutable = true;
         let len = self.len(&array.into());
-        self.counted(len, &mut |this, at| item(this, at).and_then(|item| this.store(&Place::from(array).at(at), item)))?;
+        self.counted(len, &mut |this, at| {
+            item(this, at).and_then(|item| this.store(&Place::from(array).at(at), item))
+        })?;
         if !self.place_is_active(&array.into()) && self.vars.types.any(item_ty, &|kind| *kind == Kind::Opaque) {
-            return self.refuse("Paladium cannot tell the type of this array's items; write it on the closure's result");
+            return self
+                .refuse("Paladium cannot tell the type of this array's items; write it on the closure's result");
         }
         self.settle(array.into())
     }

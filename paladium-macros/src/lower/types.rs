@@ -32,7 +32,10 @@ impl Lowerer {
             let name = &parameter.ident;
             let snippet = self.host.intern(name);
             self.host.generic_floats.insert(snippet);
-            let ty = self.vars.types.named(if signature.is_generic_float(name) { Kind::Float } else { Kind::Opaque }, Name::Host(snippet));
+            let ty = self
+                .vars
+                .types
+                .named(if signature.is_generic_float(name) { Kind::Float } else { Kind::Opaque }, Name::Host(snippet));
             self.named_types.insert(name.to_string(), ty);
             (name.clone(), ty)
         };

@@ -60,7 +60,9 @@ impl Lowerer {
         match val {
             Val::Ref(place, _) => self.peel(Val::Place(place)),
             Val::Shared(val) => self.peel(*val),
-            Val::Place(place) if matches!(self.kind(self.vars.place_ty(&place)), Kind::Ref(..)) => self.peel(Val::Place(place.then(Step::Deref))),
+            Val::Place(place) if matches!(self.kind(self.vars.place_ty(&place)), Kind::Ref(..)) => {
+                self.peel(Val::Place(place.then(Step::Deref)))
+            }
             val => val,
         }
     }
@@ -145,7 +147,9 @@ impl Lowerer {
             Val::Closure(_) | Val::Range(_) | Val::Native(_) => {
                 return self.refuse("a closure that captures a differentiated value can be called here, but not stored or passed on; pass the value as an argument of a `#[differentiable]` function");
             }
-            Val::Iter(_) => return self.refuse("this iterator can be looped over here, but not stored or passed on; `collect` it into a `Vec` first"),
+            Val::Iter(_) => return self.refuse(
+                "this iterator can be looped over here, but not stored or passed on; `collect` it into a `Vec` first",
+            ),
             Val::Poison => return Err(Fail::Poisoned),
         };
         Ok(var.into())

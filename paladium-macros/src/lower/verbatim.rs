@@ -41,7 +41,11 @@ impl Lowerer {
     /// Refuses `expr` if it is passive, so that it is left whole rather than taken apart.
     pub(super) fn leave_if_passive(&mut self, expr: &syn::Expr) -> Res<()> {
         let scan = self.scan(expr);
-        if !scan.jumps && self.is_passive(&scan) { self.refuse("Paladium cannot take this apart; bind its parts with `let`") } else { Ok(()) }
+        if !scan.jumps && self.is_passive(&scan) {
+            self.refuse("Paladium cannot take this apart; bind its parts with `let`")
+        } else {
+            Ok(())
+        }
     }
 
     /// Runs a scanned expression as it is.
@@ -60,10 +64,17 @@ impl Lowerer {
             return refuse_at(expr, "this may not jump out or advance an iterator; bind its parts with `let` first");
         }
         if sees && scan.assigns {
-            return refuse_at(expr, "an assignment in here would lose its derivative; move it to a statement of its own");
+            return refuse_at(
+                expr,
+                "an assignment in here would lose its derivative; move it to a statement of its own",
+            );
         }
         let foreign = self.render(scan, sight)?;
-        let written: Vec<Var> = foreign.inputs.iter().filter_map(|input| if let Input::Writes(place) = input { Some(place.root) } else { None }).collect();
+        let written: Vec<Var> = foreign
+            .inputs
+            .iter()
+            .filter_map(|input| if let Input::Writes(place) = input { Some(place.root) } else { None })
+            .collect();
         let ty = self.fresh(Kind::Opaque);
         let var = self.define_foreign(foreign, ty)?;
         if sees && sight == Sight::Looks {
@@ -75,7 +86,9 @@ impl Lowerer {
     /// The type that an expression spells out.
     fn evident_type(&mut self, expr: &syn::Expr) -> Ty {
         let turbofish = match expr {
-            syn::Expr::MethodCall(call) if ["collect", "sum", "product"].iter().any(|name| call.method == name) => call.turbofish.as_ref(),
+            syn::Expr::MethodCall(call) if ["collect", "sum", "product"].iter().any(|name| call.method == name) => {
+                call.turbofish.as_ref()
+            }
             _ => None,
         };
         match turbofish.and_then(|turbofish| turbofish.args.first()) {
@@ -85,7 +98,8 @@ impl Lowerer {
     }
 
     pub(super) fn render(&mut self, scan: Scan, sight: Sight) -> Res<Foreign> {
-        let effect = if scan.calls || scan.has_methods && scan.is_foreign { Effect::Unknown } else { Effect::Contained };
+        let effect =
+            if scan.calls || scan.has_methods && scan.is_foreign { Effect::Unknown } else { Effect::Contained };
         let mut inputs = Vec::new();
         let code = self.fill_mentions(scan, sight, &mut inputs)?;
         Ok(Foreign { code: self.host.add(code), inputs, effect })
@@ -141,7 +155,8 @@ impl Lowerer {
             }
             Val::Ref(place, mutability) => {
                 let writes = mutability == Mutability::Mutable && matches!(usage, Usage::Item | Usage::Any);
-                let is_variable = place.path == [Step::Deref] && self.reference_kind(&place.root.into()) == Some(mutability);
+                let is_variable =
+                    place.path == [Step::Deref] && self.reference_kind(&place.root.into()) == Some(mutability);
                 match (is_variable, input(if is_variable { place.root.into() } else { place }, writes)) {
                     (true, variable) => variable,
                     (false, place) if writes => quote!((&mut #place)),
@@ -153,11 +168,13 @@ impl Lowerer {
                 quote!((&#val))
             }
             Val::Tuple(parts) => {
-                let parts = parts.into_iter().map(|part| self.splice(part, usage, span, inputs)).collect::<Res<Vec<_>>>()?;
+                let parts =
+                    parts.into_iter().map(|part| self.splice(part, usage, span, inputs)).collect::<Res<Vec<_>>>()?;
                 quote!((#(#parts,)*))
             }
             Val::Range(range) => {
-                let [start, end] = [range.start, range.end].map(|bound| bound.map(|bound| self.splice(Val::Atom(bound), usage, span, inputs)).transpose());
+                let [start, end] = [range.start, range.end]
+                    .map(|bound| bound.map(|bound| self.splice(Val::Atom(bound), usage, span, inputs)).transpose());
                 let (start, end) = (start?, end?);
                 if range.inclusive { quote!((#start..=#end)) } else { quote!((#start..#end)) }
             }
@@ -181,14 +198,28 @@ impl Lowerer {
     }
 
     /// Host code that `build` makes from Rust for each of `vals`. It is for the caller to refuse active ones.
-    pub(super) fn host_code(&mut self, effect: Effect, vals: &[Val], build: impl FnOnce(&[TokenStream]) -> TokenStream) -> Res<Foreign> {
+    pub(super) fn host_code(
+        &mut self,
+        effect: Effect,
+        vals: &[Val],
+        build: impl FnOnce(&[TokenStream]) -> TokenStream,
+    ) -> Res<Foreign> {
         let mut inputs = Vec::new();
-        let parts = vals.iter().map(|val| self.splice(val.clone(), Usage::Any, self.span, &mut inputs)).collect::<Res<Vec<_>>>()?;
+        let parts = vals
+            .iter()
+            .map(|val| self.splice(val.clone(), Usage::Any, self.span, &mut inputs))
+            .collect::<Res<Vec<_>>>()?;
         Ok(Foreign { code: self.host.add(build(&parts)), inputs, effect })
     }
 
     /// The value of [`Lowerer::host_code`].
-    pub(super) fn host_value(&mut self, ty: Ty, effect: Effect, vals: &[Val], build: impl FnOnce(&[TokenStream]) -> TokenStream) -> Res<Var> {
+    pub(super) fn host_value(
+        &mut self,
+        ty: Ty,
+        effect: Effect,
+        vals: &[Val],
+        build: impl FnOnce(&[TokenStream]) -> TokenStream,
+    ) -> Res<Var> {
         let foreign = self.host_code(effect, vals, build)?;
         self.define_foreign(foreign, ty)
     }
@@ -215,7 +246,12 @@ impl Lowerer {
     }
 
     /// A cheap function of scalars, which `build` writes.
-    pub(super) fn cheap(&mut self, ty: Ty, atoms: &[paladium_ir::Atom], build: impl FnOnce(&[syn::Ident]) -> TokenStream) -> Val {
+    pub(super) fn cheap(
+        &mut self,
+        ty: Ty,
+        atoms: &[paladium_ir::Atom],
+        build: impl FnOnce(&[syn::Ident]) -> TokenStream,
+    ) -> Val {
         let holes: Vec<_> = (0..atoms.len()).map(|number| INPUTS.ident(number, self.span)).collect();
         self.foreign_value(build(&holes), atoms.iter().copied().map(Input::Value).collect(), Effect::Cheap, ty).into()
     }

@@ -154,13 +154,9 @@ fn estimate(fine: Rung, coarse: Rung, noise: f64) -> Slope {
 fn refine(best: Slope, next: Slope) -> Slope {
     let consistent = (next.value - best.value).abs() <= best.error + next.error;
     // Cancellation makes a function flat at small steps. Where it is truly flat, a kink ends that.
-    let was_rounded_away =
-        best.value == 0.0 && next.bend.is_none() && next.error < 1e-3 * next.value.abs();
+    let was_rounded_away = best.value == 0.0 && next.bend.is_none() && next.error < 1e-3 * next.value.abs();
     if (consistent && next.error < best.error) || was_rounded_away {
-        Slope {
-            bend: next.bend.or(best.bend),
-            ..next
-        }
+        Slope { bend: next.bend.or(best.bend), ..next }
     } else {
         best
     }

@@ -87,34 +87,18 @@ impl GradientMismatch {
 impl fmt::Display for GradientMismatch {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Entry {
-                entry,
-                given,
-                estimate,
-                uncertainty,
-                others,
-            } => write!(
+            Self::Entry { entry, given, estimate, uncertainty, others } => write!(
                 f,
                 "gradient[{entry}] is {:?}, but finite differences give {:?} ± {uncertainty:.0e}; {}",
                 rounded(*given, 8),
                 rounded(*estimate, 8),
                 Others(others),
             ),
-            Self::Kink {
-                entry,
-                given,
-                left,
-                right,
-                others,
-            } => {
+            Self::Kink { entry, given, left, right, others } => {
                 // Rounded together, so that a slope of zero does not print as its noise.
                 let noise = 1e-3 * (right - left).abs();
                 let side = |slope: f64| {
-                    if slope.abs() < noise {
-                        0.0
-                    } else {
-                        rounded(slope, 3)
-                    }
+                    if slope.abs() < noise { 0.0 } else { rounded(slope, 3) }
                 };
                 write!(
                     f,
@@ -126,25 +110,17 @@ impl fmt::Display for GradientMismatch {
                     Others(others),
                 )
             }
-            Self::Length { inputs, gradient } => write!(
-                f,
-                "the point has length {inputs}, but the gradient has length {gradient}"
-            ),
-            Self::InputNotFinite { entry, input } => {
-                write!(
-                    f,
-                    "input {entry} is {input}; finite differences need a finite point"
-                )
+            Self::Length { inputs, gradient } => {
+                write!(f, "the point has length {inputs}, but the gradient has length {gradient}")
             }
-            Self::ValueNotFinite { value } => write!(
-                f,
-                "the function is {value} at this point; finite differences need a finite value"
-            ),
+            Self::InputNotFinite { entry, input } => {
+                write!(f, "input {entry} is {input}; finite differences need a finite point")
+            }
+            Self::ValueNotFinite { value } => {
+                write!(f, "the function is {value} at this point; finite differences need a finite value")
+            }
             Self::GradientNotFinite { entry, given } => {
-                write!(
-                    f,
-                    "gradient[{entry}] is {given}, though the function is finite"
-                )
+                write!(f, "gradient[{entry}] is {given}, though the function is finite")
             }
             Self::NotFiniteNearby { entry } => write!(
                 f,
@@ -180,12 +156,7 @@ impl fmt::Display for Others<'_> {
             all => {
                 let listed: Vec<_> = all.iter().take(LISTED).map(usize::to_string).collect();
                 let more = if all.len() > LISTED { ", ..." } else { "" };
-                write!(
-                    f,
-                    "{} other entries are off ({}{more})",
-                    all.len(),
-                    listed.join(", ")
-                )
+                write!(f, "{} other entries are off ({}{more})", all.len(), listed.join(", "))
             }
         }
     }

@@ -77,12 +77,7 @@ fn long_noisy_sums() {
     for x in scattered(40) {
         let slope: f64 = data.iter().map(|y| y * (x * y).cos()).sum();
         tells_apart(|x| data.iter().map(|y| (x * y).sin()).sum(), x, slope, 1e-4);
-        tells_apart(
-            |x| narrow.iter().map(|y| (x * y).sin()).sum(),
-            x as f32,
-            slope as f32,
-            5e-2,
-        );
+        tells_apart(|x| narrow.iter().map(|y| (x * y).sin()).sum(), x as f32, slope as f32, 5e-2);
     }
 }
 
@@ -130,16 +125,10 @@ fn a_well_scaled_entry_costs_two_calls() {
 fn names_the_worst_entry_and_lists_the_others() {
     let f = |x: &[f64]| x.iter().map(|x| x * x).sum();
     let text = message(f, &[1.0, 2.0, 3.0], &[2.002, 4.0, 7.0]);
-    assert!(
-        text.starts_with("gradient[2] is 7.0, but finite differences give 6.0 ± "),
-        "{text}"
-    );
+    assert!(text.starts_with("gradient[2] is 7.0, but finite differences give 6.0 ± "), "{text}");
     assert!(text.ends_with("; 1 other entry is off (0)"), "{text}");
     let text = message(f, &[1.0; 8], &[0.0; 8]);
-    assert!(
-        text.ends_with("; 7 other entries are off (1, 2, 3, 4, 5, ...)"),
-        "{text}"
-    );
+    assert!(text.ends_with("; 7 other entries are off (1, 2, 3, 4, 5, ...)"), "{text}");
 }
 
 #[test]
@@ -156,29 +145,18 @@ fn a_kink_is_called_a_kink_unless_the_entry_is_wrong_on_both_sides() {
         assert!(matches!(outcome, Err(GradientMismatch::Entry { entry, .. }) if entry == wrong));
     }
     let narrow = check_gradient(|x: &[f32]| x[0].clamp(0.0, 1.0), &[1.0], &[1.0]);
-    assert!(
-        matches!(narrow, Err(GradientMismatch::Kink { .. })),
-        "{narrow:?}"
-    );
+    assert!(matches!(narrow, Err(GradientMismatch::Kink { .. })), "{narrow:?}");
 }
 
 #[test]
 fn says_why_there_is_nothing_to_compare() {
     let root = |x: &[f64]| x[0].sqrt();
     for (at, gradient, expected) in [
-        (
-            1.0,
-            &[][..],
-            "the point has length 1, but the gradient has length 0",
-        ),
+        (1.0, &[][..], "the point has length 1, but the gradient has length 0"),
         (f64::INFINITY, &[0.0], "input 0 is inf;"),
         (-1.0, &[0.0], "the function is NaN at this point;"),
         (1.0, &[f64::NAN], "gradient[0] is NaN,"),
-        (
-            0.0,
-            &[0.0],
-            "the function is not finite once input 0 moves:",
-        ),
+        (0.0, &[0.0], "the function is not finite once input 0 moves:"),
     ] {
         let text = message(root, &[at], gradient);
         assert!(text.starts_with(expected), "{text}");
@@ -187,9 +165,7 @@ fn says_why_there_is_nothing_to_compare() {
 
 #[test]
 fn the_tolerance_can_be_chosen() {
-    let check = |given, tolerance| {
-        check_gradient_within(|x: &[f64]| x[0].exp(), &[0.0], &[given], tolerance)
-    };
+    let check = |given, tolerance| check_gradient_within(|x: &[f64]| x[0].exp(), &[0.0], &[given], tolerance);
     assert_eq!(check(1.01, 0.02), Ok(()));
     assert!(check(1.01, 0.005).is_err());
     assert!(check(1.0 + 1e-8, 1e-9).is_err());

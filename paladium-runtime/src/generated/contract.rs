@@ -90,11 +90,7 @@ impl<D: ?Sized, S: Slot<D>> Slot<D> for Option<S> {
 
 /// A slot's tangent and whether it is wanted. If it is not, `spare` stands in.
 #[inline(always)]
-pub fn open<'a, D: ?Sized>(
-    slot: &'a mut impl Slot<D>,
-    len: usize,
-    spare: &'a mut D,
-) -> (&'a mut D, bool) {
+pub fn open<'a, D: ?Sized>(slot: &'a mut impl Slot<D>, len: usize, spare: &'a mut D) -> (&'a mut D, bool) {
     match slot.tangent(len) {
         Some(tangent) => (tangent, true),
         None => (spare, false),
@@ -145,22 +141,7 @@ macro_rules! verdicts {
         impl Verdict<false> for $verdict {}
     )*};
 }
-verdicts!(
-    u8,
-    u16,
-    u32,
-    u64,
-    u128,
-    usize,
-    i8,
-    i16,
-    i32,
-    i64,
-    i128,
-    isize,
-    bool,
-    core::cmp::Ordering
-);
+verdicts!(u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize, bool, core::cmp::Ordering);
 
 #[diagnostic::do_not_recommend]
 impl<T: Verdict<false>> Verdict<false> for Option<T> {}

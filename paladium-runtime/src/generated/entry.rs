@@ -59,9 +59,7 @@ impl Guesses {
 /// Whether any of these tangents holds a NaN.
 #[inline(always)]
 pub fn has_nan<D: Tangent>(tangents: &[D]) -> bool {
-    tangents.iter().fold(false, |found, tangent| {
-        found | tangent.any_tangent_entry(f64::is_nan)
-    })
+    tangents.iter().fold(false, |found, tangent| found | tangent.any_tangent_entry(f64::is_nan))
 }
 
 /// Zeroes the gradient of the sequence `name`.
@@ -69,14 +67,8 @@ pub fn has_nan<D: Tangent>(tangents: &[D]) -> bool {
 #[track_caller]
 pub fn reset_items<T: Differentiable>(name: &str, items: &[T], gradient: &mut [T::Tangent]) {
     let (expected, found) = (items.len(), gradient.len());
-    assert!(
-        expected == found,
-        "`{name}` has {expected} items, but the buffer for its gradient has {found}"
-    );
-    items
-        .iter()
-        .zip(gradient)
-        .for_each(|(item, tangent)| item.reset_tangent(tangent));
+    assert!(expected == found, "`{name}` has {expected} items, but the buffer for its gradient has {found}");
+    items.iter().zip(gradient).for_each(|(item, tangent)| item.reset_tangent(tangent));
 }
 
 /// Panics unless `seed` has the shape of `zero`.

@@ -89,10 +89,7 @@ pub fn add<D: Tangent>(sum: &mut D, term: D) {
 
 /// `sum += term`, where the two may be different kinds of sequence.
 #[inline(always)]
-pub fn add_items<D: Tangent>(
-    sum: &mut (impl Items<Item = D> + ?Sized),
-    mut term: impl Items<Item = D>,
-) {
+pub fn add_items<D: Tangent>(sum: &mut (impl Items<Item = D> + ?Sized), mut term: impl Items<Item = D>) {
     let term = term.at_least(0);
     for (sum, term) in sum.at_least(term.len()).iter_mut().zip(term) {
         sum.add_tangent(take(term));
@@ -103,10 +100,7 @@ pub fn add_items<D: Tangent>(
 #[inline(always)]
 pub fn total<S: Items + ?Sized>(items: &mut S) -> S::Item {
     let mut sum = S::Item::empty_tangent();
-    items
-        .at_least(0)
-        .iter_mut()
-        .for_each(|item| sum.add_tangent(take(item)));
+    items.at_least(0).iter_mut().for_each(|item| sum.add_tangent(take(item)));
     sum
 }
 

@@ -17,25 +17,14 @@ pub struct Sorter {
 impl Sorter {
     /// Starts to sort `0..len`.
     pub fn new(len: usize) -> Self {
-        Sorter {
-            runs: (0..len).collect(),
-            merged: Vec::with_capacity(len),
-            width: 1,
-            left: 0..0,
-            right: 0..0,
-        }
+        Sorter { runs: (0..len).collect(), merged: Vec::with_capacity(len), width: 1, left: 0..0, right: 0..0 }
     }
 
     /// Goes on until a comparison is needed, and says whether one is.
     pub fn asks(&mut self) -> bool {
         let len = self.runs.len();
         while self.left.is_empty() || self.right.is_empty() {
-            self.merged.extend(
-                self.left
-                    .by_ref()
-                    .chain(self.right.by_ref())
-                    .map(|at| self.runs[at]),
-            );
+            self.merged.extend(self.left.by_ref().chain(self.right.by_ref()).map(|at| self.runs[at]));
             if self.merged.len() == len {
                 self.runs = core::mem::replace(&mut self.merged, Vec::with_capacity(len));
                 self.width *= 2;
@@ -62,11 +51,7 @@ impl Sorter {
 
     /// Takes the order of the first item against the second.
     pub fn answer(&mut self, order: Ordering) {
-        let smaller = if order.is_gt() {
-            &mut self.right
-        } else {
-            &mut self.left
-        };
+        let smaller = if order.is_gt() { &mut self.right } else { &mut self.left };
         self.merged.extend(smaller.next().map(|at| self.runs[at]));
     }
 

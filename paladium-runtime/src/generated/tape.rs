@@ -59,8 +59,7 @@ impl Tape {
     /// Makes room for slices of these lengths.
     #[inline(always)]
     pub fn columns<T: Pod, const N: usize>(&mut self, lens: [usize; N]) -> [&mut [T]; N] {
-        let mut room: &mut [T] =
-            bytemuck::cast_slice_mut(self.extend(words_for::<T>(lens.iter().sum())));
+        let mut room: &mut [T] = bytemuck::cast_slice_mut(self.extend(words_for::<T>(lens.iter().sum())));
         let mut columns: [&mut [T]; N] = core::array::from_fn(|_| Default::default());
         for (column, len) in columns.iter_mut().zip(lens) {
             (*column, room) = room.split_at_mut(len);
@@ -97,9 +96,7 @@ impl Tape {
     pub fn expect_zero<D: Tangent>(&mut self, buffer: &[D]) {
         const LONGEST: usize = 1 << 14;
         if buffer.len() > LONGEST
-            || buffer.iter().fold(false, |found, item| {
-                found | item.any_tangent_entry(|entry| entry != 0.0)
-            })
+            || buffer.iter().fold(false, |found, item| found | item.any_tangent_entry(|entry| entry != 0.0))
         {
             self.speculation = Speculation::Failed;
         }
@@ -122,8 +119,7 @@ impl Tape {
             self.words = SPARE.try_with(Cell::take).unwrap_or_default();
         }
         if needed > self.words.len() {
-            self.words
-                .resize(needed.max(2 * self.words.len()).max(128), 0);
+            self.words.resize(needed.max(2 * self.words.len()).max(128), 0);
         }
     }
 }

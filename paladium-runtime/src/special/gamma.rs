@@ -26,11 +26,7 @@ const ROOT: (f64, f64) = (1.461_632_144_968_362_2, 9.549_995_429_965_697e-17);
 pub(crate) fn digamma(mut x: f64) -> f64 {
     if x < 0.0 {
         let offset = x - x.round();
-        let pole = if offset == 0.0 {
-            f64::NAN
-        } else {
-            PI / (PI * offset).tan()
-        };
+        let pole = if offset == 0.0 { f64::NAN } else { PI / (PI * offset).tan() };
         return digamma(1.0 - x) - pole;
     }
     if (1.0..2.0).contains(&x) {

@@ -39,11 +39,7 @@ pub(crate) fn atan2_slope(a: f64, b: f64) -> f64 {
 fn rescaled(a: f64, b: f64) -> (f64, f64, f64) {
     let scale = a.abs().max(b.abs());
     let shrink = |x: f64| {
-        if x.is_infinite() {
-            x.signum()
-        } else {
-            x / scale
-        }
+        if x.is_infinite() { x.signum() } else { x / scale }
     };
     (shrink(a), shrink(b), scale)
 }

@@ -34,11 +34,7 @@ impl<T> Opaque<T> {
     pub fn gradient(&self, args: &[T]) -> Vec<T> {
         let partials = (self.gradient)(args);
         let name = &self.name;
-        assert_eq!(
-            partials.len(),
-            args.len(),
-            "the gradient of `{name}` needs one partial for each argument"
-        );
+        assert_eq!(partials.len(), args.len(), "the gradient of `{name}` needs one partial for each argument");
         partials
     }
 }

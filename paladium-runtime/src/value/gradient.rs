@@ -44,9 +44,7 @@ impl<T: NumberLike> Value<T> {
         let graph = Graph::checked(self);
         let values: Vec<_> = graph.values.iter().map(|&value| value.clone()).collect();
         let variables = Arc::new(graph.variables());
-        graph
-            .gradient(&values)
-            .map(|_, derivative| derivative.remembering(variables.clone()))
+        graph.gradient(&values).map(|_, derivative| derivative.remembering(variables.clone()))
     }
 }
 
@@ -84,17 +82,10 @@ impl<T: NumberLike> Graph<'_, T> {
                 continue;
             };
             let operands = self.operands(index);
-            let args: Vec<D> = operands
-                .iter()
-                .map(|&operand| results[operand].clone())
-                .collect();
+            let args: Vec<D> = operands.iter().map(|&operand| results[operand].clone()).collect();
             let wanted = |position: usize| is_active[operands[position]];
             for (position, partial) in partials(&function, &args, &results[index], wanted) {
-                let share = D::row(
-                    Prim::Chain,
-                    routines::arithmetic,
-                    &[adjoint.clone(), partial],
-                );
+                let share = D::row(Prim::Chain, routines::arithmetic, &[adjoint.clone(), partial]);
                 let total = &mut adjoints[operands[position]];
                 *total = Some(match total.take() {
                     Some(sum) => D::row(Prim::Add, routines::arithmetic, &[sum, share]),
@@ -115,27 +106,18 @@ fn partials<T, D: Adjoint<T>>(
 ) -> Vec<(usize, D)> {
     match &function.0 {
         &Kind::Row(prim, routine) => {
-            let bindings = Bindings {
-                args,
-                result: Some(result),
-                routine,
-            };
-            let partial =
-                |position| Some((position, bindings.evaluate(prim.partial_ref(position)?)));
-            (0..args.len())
-                .filter(|&position| wanted(position))
-                .filter_map(partial)
-                .collect()
+            let bindings = Bindings { args, result: Some(result), routine };
+            let partial = |position| Some((position, bindings.evaluate(prim.partial_ref(position)?)));
+            (0..args.len()).filter(|&position| wanted(position)).filter_map(partial).collect()
         }
         Kind::Opaque(opaque) => {
             let partials = D::opaque_partials(opaque, args).into_iter().enumerate();
             partials.filter(|&(position, _)| wanted(position)).collect()
         }
         Kind::Constant(..) | Kind::StopGradient(_) => Vec::new(),
-        Kind::Partial(opaque, _) => panic!(
-            "the call to `{}` has only a first derivative; write its formula out for a second",
-            opaque.name
-        ),
+        Kind::Partial(opaque, _) => {
+            panic!("the call to `{}` has only a first derivative; write its formula out for a second", opaque.name)
+        }
     }
 }
 
@@ -153,9 +135,7 @@ impl<T: NumberLike> Adjoint<T> for T {
 impl<T: NumberLike> Adjoint<T> for Value<T> {
     fn opaque_partials(opaque: &Arc<Opaque<T>>, args: &[Self]) -> Vec<Self> {
         let partial = |position| Function(Kind::Partial(opaque.clone(), position));
-        (0..args.len())
-            .map(|position| Value::apply(partial(position), args))
-            .collect()
+        (0..args.len()).map(|position| Value::apply(partial(position), args)).collect()
     }
 }
 
@@ -172,12 +152,7 @@ impl<T: NumberLike> Domain<T> for Value<T> {
     fn row(prim: Prim, routine: Routine<T>, args: &[Self]) -> Self {
         use Node::Const;
         if let Some(definition) = prim.definition().filter(|_| prim.is_slope()) {
-            return Bindings {
-                args,
-                result: None,
-                routine,
-            }
-            .evaluate(definition);
+            return Bindings { args, result: None, routine }.evaluate(definition);
         }
         let [a, b] = args else {
             return Value::row(prim, routine, args);

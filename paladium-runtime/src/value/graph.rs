@@ -54,11 +54,7 @@ impl<'a, T: NumberLike> Graph<'a, T> {
                 let index = graph.push(value, finished.drain(start..));
                 shared.extend(address.map(|address| (address, index)));
                 finished.push(index);
-            } else if let Node::Var {
-                name,
-                value: number,
-            } = value.node()
-            {
+            } else if let Node::Var { name, value: number } = value.node() {
                 finished.push(graph.push_variable(value, name, number));
             } else if let Some(&index) = address.and_then(|address| shared.get(&address)) {
                 finished.push(index);
@@ -90,8 +86,7 @@ impl<'a, T: NumberLike> Graph<'a, T> {
     }
 
     pub fn check(&self) -> Result<(), VariableError> {
-        self.conflict
-            .map_or(Ok(()), |name| Err(VariableError::Conflict(name.to_owned())))
+        self.conflict.map_or(Ok(()), |name| Err(VariableError::Conflict(name.to_owned())))
     }
 
     pub fn len(&self) -> usize {
@@ -118,22 +113,16 @@ impl<'a, T: NumberLike> Graph<'a, T> {
     /// The remembered variables, and then the others from left to right.
     pub fn variables(&self) -> Named<T> {
         let (mut lists, mut names) = (HashSet::new(), HashSet::new());
-        let remembered = self
-            .remembered
-            .iter()
-            .filter(|list| lists.insert(Arc::as_ptr(list)));
+        let remembered = self.remembered.iter().filter(|list| lists.insert(Arc::as_ptr(list)));
         let present = self.values.iter().filter_map(|value| match value.node() {
             Node::Var { name, value } => Some((&**name, value)),
             _ => None,
         });
         let all = remembered.flat_map(|list| list.iter()).chain(present);
-        Named::new(
-            all.filter(|&(name, _)| names.insert(name))
-                .map(|(name, value)| {
-                    let current = self.variables.get(name).map_or(value, |&(_, value)| value);
-                    (name.into(), current.clone())
-                }),
-        )
+        Named::new(all.filter(|&(name, _)| names.insert(name)).map(|(name, value)| {
+            let current = self.variables.get(name).map_or(value, |&(_, value)| value);
+            (name.into(), current.clone())
+        }))
     }
 
     /// The node of the variable called `name`, if it appears.
@@ -147,11 +136,7 @@ impl<'a, T: NumberLike> Graph<'a, T> {
         let mut operands = Vec::new();
         for index in 0..self.len() {
             operands.clear();
-            operands.extend(
-                self.operands(index)
-                    .iter()
-                    .map(|&operand| results[operand].clone()),
-            );
+            operands.extend(self.operands(index).iter().map(|&operand| results[operand].clone()));
             results.push(step(self.node(index), &operands));
         }
         results
@@ -165,18 +150,12 @@ impl<'a, T: NumberLike> Graph<'a, T> {
             let operands = self.operands(index).iter().filter_map(|&operand| {
                 uses[operand] -= 1;
                 let result = &mut results[operand];
-                if uses[operand] == 0 {
-                    result.take()
-                } else {
-                    result.clone()
-                }
+                if uses[operand] == 0 { result.take() } else { result.clone() }
             });
             let result = step(self.node(index), operands.collect());
             results.push(Some(result));
         }
-        results[self.roots[0]]
-            .take()
-            .expect("the root is no operand")
+        results[self.roots[0]].take().expect("the root is no operand")
     }
 }
 

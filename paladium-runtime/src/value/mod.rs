@@ -87,10 +87,7 @@ impl<T> Value<T> {
     }
 
     fn new(node: Node<T>) -> Self {
-        Value(Arc::new(Shared {
-            node,
-            remembered: None,
-        }))
+        Value(Arc::new(Shared { node, remembered: None }))
     }
 }
 
@@ -155,11 +152,9 @@ impl<T> Node<T> {
     pub fn operands(&self) -> impl DoubleEndedIterator<Item = &Value<T>> {
         let (pair, rest): (_, &[_]) = match self {
             Node::Var { .. } | Node::Lit(_) | Node::Const(_) => ([None, None], &[]),
-            Node::Add(a, b)
-            | Node::Sub(a, b)
-            | Node::Mul(a, b)
-            | Node::Div(a, b)
-            | Node::Pow(a, b) => ([Some(a), Some(b)], &[]),
+            Node::Add(a, b) | Node::Sub(a, b) | Node::Mul(a, b) | Node::Div(a, b) | Node::Pow(a, b) => {
+                ([Some(a), Some(b)], &[])
+            }
             Node::Neg(a) => ([Some(a), None], &[]),
             Node::Apply(_, args) => ([None, None], args),
         };
@@ -194,11 +189,7 @@ struct Shared<T> {
 
 impl<T> Shared<T> {
     fn release_operands(&mut self, pending: &mut Vec<Value<T>>) {
-        pending.extend(
-            self.node
-                .operands()
-                .map(|operand| Value(Arc::clone(&operand.0))),
-        );
+        pending.extend(self.node.operands().map(|operand| Value(Arc::clone(&operand.0))));
         self.node = Node::Const(0);
     }
 }

@@ -17,31 +17,19 @@ pub struct Named<T> {
 impl<T> Named<T> {
     pub(super) fn new(entries: impl Iterator<Item = (Arc<str>, T)>) -> Self {
         let entries: Vec<_> = entries.collect();
-        let positions = entries
-            .iter()
-            .map(|(name, _)| name.clone())
-            .zip(0..)
-            .collect();
+        let positions = entries.iter().map(|(name, _)| name.clone()).zip(0..).collect();
         Named { entries, positions }
     }
 
     /// The same names, each with a new entry.
     pub fn map<U>(&self, mut change: impl FnMut(&str, &T) -> U) -> Named<U> {
-        let entries = self
-            .entries
-            .iter()
-            .map(|(name, entry)| (name.clone(), change(name, entry)));
-        Named {
-            entries: entries.collect(),
-            positions: self.positions.clone(),
-        }
+        let entries = self.entries.iter().map(|(name, entry)| (name.clone(), change(name, entry)));
+        Named { entries: entries.collect(), positions: self.positions.clone() }
     }
 
     /// The entry for `name`, if the expression has such a variable.
     pub fn get(&self, name: &str) -> Option<&T> {
-        self.positions
-            .get(name)
-            .map(|&position| &self.entries[position].1)
+        self.positions.get(name).map(|&position| &self.entries[position].1)
     }
 
     /// Each name with its entry.
@@ -60,8 +48,7 @@ impl<T> Named<T> {
     }
 }
 
-type Iter<'a, T> =
-    std::iter::Map<std::slice::Iter<'a, (Arc<str>, T)>, fn(&'a (Arc<str>, T)) -> (&'a str, &'a T)>;
+type Iter<'a, T> = std::iter::Map<std::slice::Iter<'a, (Arc<str>, T)>, fn(&'a (Arc<str>, T)) -> (&'a str, &'a T)>;
 
 impl<'a, T> IntoIterator for &'a Named<T> {
     type Item = (&'a str, &'a T);

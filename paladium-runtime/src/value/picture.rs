@@ -48,10 +48,7 @@ impl<T: NumberLike + Display> Named<Value<T>> {
         let numbers = graph.numbers();
         let (mut picture, ids) = draw(&graph, &numbers, None);
         for ((name, _), &root) in self.iter().zip(&graph.roots) {
-            let lines = [
-                format!("∂/∂{name}"),
-                format!("value {}", brief(&numbers[root])),
-            ];
+            let lines = [format!("∂/∂{name}"), format!("value {}", brief(&numbers[root]))];
             let output = picture.node(Role::Output, &lines, None);
             picture.edge(ids[root], output, None);
         }
@@ -113,9 +110,7 @@ fn operand_label<T>(node: &Node<T>, position: usize) -> Option<String> {
         (Node::Sub(..), 1) => Some("minus".to_owned()),
         (Node::Div(..), 1) => Some("divisor".to_owned()),
         (Node::Pow(..), 1) => Some("exponent".to_owned()),
-        (Node::Apply(function, args), _)
-            if args.len() > 1 && function.prim() != Some(Prim::Chain) =>
-        {
+        (Node::Apply(function, args), _) if args.len() > 1 && function.prim() != Some(Prim::Chain) => {
             Some(format!("arg {position}"))
         }
         _ => None,
@@ -125,10 +120,7 @@ fn operand_label<T>(node: &Node<T>, position: usize) -> Option<String> {
 /// A number cut to five significant digits, if it is a long one that reads as a float.
 fn brief(number: &impl Display) -> String {
     let text = number.to_string();
-    let long = text
-        .parse::<f64>()
-        .ok()
-        .filter(|x| text.len() > 8 && x.is_normal());
+    let long = text.parse::<f64>().ok().filter(|x| text.len() > 8 && x.is_normal());
     match long.and_then(|x| format!("{x:.4e}").parse::<f64>().ok()) {
         Some(x) if (1e-4..1e5).contains(&x.abs()) => x.to_string(),
         Some(x) => format!("{x:e}"),

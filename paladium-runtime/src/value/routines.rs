@@ -47,15 +47,8 @@ fn reduce<T: NumberLike>(prim: Prim, args: &[T], routine: Routine<T>) -> T {
         (Prim::Neg, [a]) => T::from_int(0).minus(a),
         (Prim::Ln, [a]) => a.log(),
         _ => {
-            let definition = prim
-                .definition()
-                .expect("the row needs no more than its routine has");
-            Bindings {
-                args,
-                result: None,
-                routine,
-            }
-            .evaluate(definition)
+            let definition = prim.definition().expect("the row needs no more than its routine has");
+            Bindings { args, result: None, routine }.evaluate(definition)
         }
     }
 }

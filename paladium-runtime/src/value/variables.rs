@@ -60,10 +60,7 @@ impl<T: NumberLike> Value<T> {
     /// # Errors
     ///
     /// If a name is not in the expression, or two variables have one name and different values.
-    pub fn with_values<N: AsRef<str>>(
-        &self,
-        values: impl IntoIterator<Item = (N, T)>,
-    ) -> Result<Self, VariableError> {
+    pub fn with_values<N: AsRef<str>>(&self, values: impl IntoIterator<Item = (N, T)>) -> Result<Self, VariableError> {
         let known = self.variables()?;
         let mut changes = HashMap::new();
         for (name, value) in values {

@@ -62,10 +62,7 @@ fn into_overwrites_a_scalar() {
 fn into_overwrites_a_slice_and_nothing_around_it() {
     let mut out = [7.0; 4];
     for _ in 0..2 {
-        assert_eq!(
-            product::value_and_grad_into(&[2.0, 3.0], &mut out[1..3]),
-            6.0
-        );
+        assert_eq!(product::value_and_grad_into(&[2.0, 3.0], &mut out[1..3]), 6.0);
         assert_eq!(out, [7.0, 3.0, 2.0, 7.0]);
     }
 }
@@ -84,10 +81,7 @@ fn into_zeroes_entries_that_are_never_read() {
 #[test]
 fn into_overwrites_a_tuple() {
     let (mut dw, mut db) = (vec![9.0; 2], 9.0);
-    assert_eq!(
-        affine::value_and_grad_into(&[1.0, 2.0], 3.0, (&mut dw[..], &mut db)),
-        15.0
-    );
+    assert_eq!(affine::value_and_grad_into(&[1.0, 2.0], 3.0, (&mut dw[..], &mut db)), 15.0);
     assert_eq!((dw, db), (vec![6.0, 12.0], 5.0));
 }
 
@@ -99,10 +93,7 @@ fn into_overwrites_arrays_and_nested_vectors() {
     }
     let m = vec![vec![1.0, 2.0], vec![3.0]];
     let (mut da, mut dm) = ([9.0; 2], m.clone());
-    assert_eq!(
-        f::value_and_grad_into([4.0, 5.0], &m, (&mut da, &mut dm)),
-        15.0
-    );
+    assert_eq!(f::value_and_grad_into([4.0, 5.0], &m, (&mut da, &mut dm)), 15.0);
     assert_eq!((da, dm), ([0.0, 3.0], vec![vec![0.0, 0.0], vec![5.0]]));
 }
 
@@ -111,10 +102,7 @@ fn into_refuses_the_wrong_length() {
     for length in [1, 3] {
         let mut out = vec![0.0; length];
         let message = panic_message(|| product::value_and_grad_into(&[2.0, 3.0], &mut out[..]));
-        assert!(
-            message.contains(&length.to_string()) && message.contains('2'),
-            "{message}"
-        );
+        assert!(message.contains(&length.to_string()) && message.contains('2'), "{message}");
     }
 }
 
@@ -128,10 +116,7 @@ fn trace_names_the_gradients() {
 #[test]
 fn vjp_of_a_scalar_and_of_a_vector() {
     assert_eq!(scalars::vjp(2.0, 3.0, -0.5), (8.0, (-2.0, -1.0)));
-    assert_eq!(
-        scaled::vjp(&[1.0, 2.0], 3.0, vec![1.0, 10.0]),
-        (vec![3.0, 6.0], (vec![3.0, 30.0], 21.0))
-    );
+    assert_eq!(scaled::vjp(&[1.0, 2.0], 3.0, vec![1.0, 10.0]), (vec![3.0, 6.0], (vec![3.0, 30.0], 21.0)));
 }
 
 #[test]
@@ -161,10 +146,7 @@ fn a_seed_of_the_wrong_length_is_refused() {
             panic_message(|| scaled::vjp(&[1.0, 2.0], 3.0, vec![1.0; length])),
             panic_message(|| scaled::pullback(&[1.0, 2.0], 3.0).1(vec![1.0; length])),
         ] {
-            assert!(
-                message.contains(&length.to_string()) && message.contains('2'),
-                "{message}"
-            );
+            assert!(message.contains(&length.to_string()) && message.contains('2'), "{message}");
         }
     }
 }

@@ -15,29 +15,15 @@ fn wrt_picks_parameters_in_their_own_order() {
 fn wrt_of_one_parameter_gives_no_tuple() {
     #[differentiable(wrt(w))]
     fn f(rows: &[Vec<f64>], w: &[f64], labels: &[f64]) -> f64 {
-        rows.iter()
-            .zip(labels)
-            .map(|(row, y)| (row[0] * w[0] + row[1] * w[1] - y).powi(2))
-            .sum()
+        rows.iter().zip(labels).map(|(row, y)| (row[0] * w[0] + row[1] * w[1] - y).powi(2)).sum()
     }
-    assert_eq!(
-        f::grad(&[vec![1.0, 2.0], vec![3.0, 4.0]], &[1.0, 1.0], &[2.0, 5.0]),
-        [14.0, 20.0]
-    );
+    assert_eq!(f::grad(&[vec![1.0, 2.0], vec![3.0, 4.0]], &[1.0, 1.0], &[2.0, 5.0]), [14.0, 20.0]);
 }
 
 #[test]
 fn discrete_parameters_are_passive_by_default() {
     #[differentiable]
-    fn f(
-        n: usize,
-        x: f64,
-        on: bool,
-        sign: char,
-        name: &str,
-        picks: &[u32],
-        extra: Option<(i8, String)>,
-    ) -> f64 {
+    fn f(n: usize, x: f64, on: bool, sign: char, name: &str, picks: &[u32], extra: Option<(i8, String)>) -> f64 {
         let k = n + name.len() + picks[0] as usize + extra.map_or(0, |e| e.1.len());
         if on && sign == '+' { x * k as f64 } else { 0.0 }
     }
@@ -53,13 +39,7 @@ fn aux_is_returned_and_not_differentiated() {
         (loss, (squares, format!("loss {loss}")))
     }
     assert_eq!(f::grad(&[1.0, 2.0]), [2.0, 4.0]);
-    assert_eq!(
-        f::value_and_grad(&[1.0, 2.0]),
-        (
-            (5.0, (vec![1.0, 4.0], "loss 5".to_string())),
-            vec![2.0, 4.0]
-        )
-    );
+    assert_eq!(f::value_and_grad(&[1.0, 2.0]), ((5.0, (vec![1.0, 4.0], "loss 5".to_string())), vec![2.0, 4.0]));
 }
 
 #[test]
@@ -118,10 +98,7 @@ fn stop_gradient_keeps_the_value_alone() {
         let frozen = stop_gradient([v[0], v[1]]);
         x * stop_gradient(x * x) + frozen[0] * v[1] + paladium::stop_gradient(v[0])
     }
-    assert_eq!(
-        f::value_and_grad(2.0, &[3.0, 5.0]),
-        (26.0, (4.0, vec![0.0, 3.0]))
-    );
+    assert_eq!(f::value_and_grad(2.0, &[3.0, 5.0]), (26.0, (4.0, vec![0.0, 3.0])));
 }
 
 #[test]

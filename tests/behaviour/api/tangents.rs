@@ -8,10 +8,7 @@ fn arrays_and_tuples_keep_their_shape() {
     fn f(m: &[[f64; 2]; 2], t: (f64, [f32; 1]), r: &f64) -> f64 {
         m[0][1] * t.0 + f64::from(t.1[0]) * r
     }
-    assert_eq!(
-        f::grad(&[[1.0, 2.0], [3.0, 4.0]], (5.0, [6.0]), &7.0),
-        ([[0.0, 5.0], [0.0, 0.0]], (2.0, [7.0]), 6.0)
-    );
+    assert_eq!(f::grad(&[[1.0, 2.0], [3.0, 4.0]], (5.0, [6.0]), &7.0), ([[0.0, 5.0], [0.0, 0.0]], (2.0, [7.0]), 6.0));
 }
 
 #[test]
@@ -32,11 +29,7 @@ fn slices_and_vectors_give_vectors() {
     }
     assert_eq!(
         f::grad(vec![1.0, 2.0], &[&[], &[4.0, 5.0]], &[(6.0, [7.0, 8.0])]),
-        (
-            vec![4.0, 4.0],
-            vec![vec![], vec![3.0, 0.0]],
-            vec![(8.0, [0.0, 6.0])]
-        )
+        (vec![4.0, 4.0], vec![vec![], vec![3.0, 0.0]], vec![(8.0, [0.0, 6.0])])
     );
 }
 
@@ -80,10 +73,7 @@ fn unused_parameters_get_zeros() {
     fn f(_x: f64, _v: &[f64]) -> f64 {
         4.0
     }
-    assert_eq!(
-        f::value_and_grad(1.0, &[1.0, 2.0]),
-        (4.0, (0.0, vec![0.0, 0.0]))
-    );
+    assert_eq!(f::value_and_grad(1.0, &[1.0, 2.0]), (4.0, (0.0, vec![0.0, 0.0])));
 }
 
 #[test]
@@ -108,13 +98,8 @@ fn more_inputs_than_std_has_tuple_impls_for() {
     ) -> f64 {
         a * n + b + c + d + e + f + 7.0 * g + h + i + j + k + l + 13.0 * m
     }
-    let grads = sum::grad(
-        2.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 3.0,
-    );
-    assert_eq!(
-        (grads.0, grads.6, grads.12, grads.13),
-        (3.0, 7.0, 13.0, 2.0)
-    );
+    let grads = sum::grad(2.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 3.0);
+    assert_eq!((grads.0, grads.6, grads.12, grads.13), (3.0, 7.0, 13.0, 2.0));
 }
 
 #[test]

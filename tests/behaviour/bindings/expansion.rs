@@ -230,8 +230,5 @@ fn parameters_named_like_generated_ones() {
         let (result, value, grads) = (tape * dy, out * dtape, r#type);
         result + value * grads
     }
-    assert_eq!(
-        f::vjp(1.0, 2.0, 3.0, 4.0, 5.0, 2.0),
-        (62.0, (4.0, 2.0, 40.0, 30.0, 24.0))
-    );
+    assert_eq!(f::vjp(1.0, 2.0, 3.0, 4.0, 5.0, 2.0), (62.0, (4.0, 2.0, 40.0, 30.0, 24.0)));
 }

@@ -113,9 +113,7 @@ fn let_else_on_a_slice() {
         let [a, b, rest @ ..] = x else {
             return 0.0;
         };
-        let [.., last] = *rest else {
-            panic!("too short")
-        };
+        let [.., last] = *rest else { panic!("too short") };
         let &[c, d] = &rest[..2] else { unreachable!() };
         a * b * last + c / d
     }

@@ -62,9 +62,7 @@ fn overlapping_arguments() {
 fn the_same_nested_vector_twice() {
     #[differentiable]
     fn trace(a: &[Vec<f64>], b: &[Vec<f64>]) -> f64 {
-        (0..2)
-            .map(|i| (0..2).map(|j| a[i][j] * b[j][i]).sum::<f64>())
-            .sum()
+        (0..2).map(|i| (0..2).map(|j| a[i][j] * b[j][i]).sum::<f64>()).sum()
     }
 
     #[differentiable]
@@ -113,8 +111,7 @@ fn mutable_scalars_with_a_result() {
     #[differentiable]
     fn f(x: &[f64]) -> f64 {
         let (mut state, mut steps) = ([x[0], x[1]], 0);
-        let y = advance(&mut state[steps % 2], &mut steps, x[2])
-            * advance(&mut state[0], &mut steps, x[3]);
+        let y = advance(&mut state[steps % 2], &mut steps, x[2]) * advance(&mut state[0], &mut steps, x[3]);
         advance(&mut state[1], &mut steps, y);
         y + state[0] * state[1] * x[steps]
     }
@@ -166,12 +163,7 @@ fn vectors_moved_in_and_out() {
 fn several_results_partly_used() {
     #[differentiable]
     fn summary(v: &[f64]) -> (f64, [f64; 2], usize, Vec<f64>) {
-        (
-            v[0] * v[1],
-            [v[2].exp(), v[3]],
-            v.len() / 2,
-            vec![v[4] * v[5]; 2],
-        )
+        (v[0] * v[1], [v[2].exp(), v[3]], v.len() / 2, vec![v[4] * v[5]; 2])
     }
 
     #[differentiable]
@@ -186,9 +178,7 @@ fn several_results_partly_used() {
 fn discrete_results() {
     #[differentiable]
     fn steepest(v: &[f64]) -> usize {
-        (1..v.len())
-            .max_by(|&i, &j| (v[i] - v[i - 1]).total_cmp(&(v[j] - v[j - 1])))
-            .unwrap()
+        (1..v.len()).max_by(|&i, &j| (v[i] - v[i - 1]).total_cmp(&(v[j] - v[j - 1]))).unwrap()
     }
 
     fn is_small(t: f64) -> bool {
@@ -201,11 +191,7 @@ fn discrete_results() {
 
     #[differentiable]
     fn f(x: &[f64]) -> f64 {
-        if is_small(x[0]) {
-            x[steepest(x)] * x[0]
-        } else {
-            x[bucket(x)] * x[1]
-        }
+        if is_small(x[0]) { x[steepest(x)] * x[0] } else { x[bucket(x)] * x[1] }
     }
     agrees!(f);
 }

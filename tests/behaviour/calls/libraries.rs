@@ -24,9 +24,7 @@ fn math_on_slices() {
     #[differentiable]
     fn f(x: &[f64]) -> f64 {
         let weights = math::softmax(x);
-        math::dot(&weights, x)
-            + math::dot(x, x) / math::norm(&x[1..])
-            + math::logsumexp(&x[..4]) * x[math::argmax(x)]
+        math::dot(&weights, x) + math::dot(x, x) / math::norm(&x[1..]) + math::logsumexp(&x[..4]) * x[math::argmax(x)]
     }
     agrees!(f);
 }

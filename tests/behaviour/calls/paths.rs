@@ -27,8 +27,7 @@ mod shapes {
 fn across_modules() {
     #[differentiable]
     fn f(x: &[f64]) -> f64 {
-        shapes::disc(x[0]) * self::shapes::solids::cone(x[1], x[2])
-            + crate::calls::paths::shapes::disc(x[3])
+        shapes::disc(x[0]) * self::shapes::solids::cone(x[1], x[2]) + crate::calls::paths::shapes::disc(x[3])
     }
     agrees!(f);
 }
@@ -58,13 +57,7 @@ fn as_function_values() {
 
     #[differentiable]
     fn f(x: &[f64]) -> f64 {
-        x.iter()
-            .copied()
-            .map(disc)
-            .map(f64::sin)
-            .fold(0.1, funnel)
-            .atan()
-            + [x[0], x[1]].map(shapes::disc)[1]
+        x.iter().copied().map(disc).map(f64::sin).fold(0.1, funnel).atan() + [x[0], x[1]].map(shapes::disc)[1]
     }
     agrees!(f);
 }
@@ -182,20 +175,12 @@ fn recursion_in_place() {
 fn mutual_recursion() {
     #[differentiable]
     fn even(n: usize, t: f64, k: &[f64]) -> f64 {
-        if n == 0 {
-            t
-        } else {
-            odd(n - 1, t * k[n], k).sin()
-        }
+        if n == 0 { t } else { odd(n - 1, t * k[n], k).sin() }
     }
 
     #[differentiable]
     fn odd(n: usize, t: f64, k: &[f64]) -> f64 {
-        if n == 0 {
-            -t
-        } else {
-            even(n - 1, t + k[n], k) * t
-        }
+        if n == 0 { -t } else { even(n - 1, t + k[n], k) * t }
     }
 
     #[differentiable]
@@ -211,11 +196,7 @@ fn deep_recursion_runs_each_level_once() {
     #[differentiable(wrt(t))]
     fn f(t: f64, depth: u32, calls: &Cell<u32>) -> f64 {
         calls.set(calls.get() + 1);
-        if depth == 0 {
-            1.0
-        } else {
-            t * f(t, depth - 1, calls)
-        }
+        if depth == 0 { 1.0 } else { t * f(t, depth - 1, calls) }
     }
     let calls = Cell::new(0);
     assert_eq!(f::grad(1.0, 300, &calls), 300.0);

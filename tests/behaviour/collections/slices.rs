@@ -131,8 +131,7 @@ fn sorting_pairs_and_indices() {
     fn f(x: &[f64]) -> f64 {
         let mut order: Vec<usize> = (0..x.len()).collect();
         order.sort_by(|&i, &j| x[i].total_cmp(&x[j]));
-        let mut pairs: Vec<(usize, f64)> =
-            order.iter().map(|&i| (i % 3, x[i] * x[order[0]])).collect();
+        let mut pairs: Vec<(usize, f64)> = order.iter().map(|&i| (i % 3, x[i] * x[order[0]])).collect();
         pairs.sort_by_key(|pair| pair.0);
         pairs[0].1 * pairs[3].1 + x[order[4]]
     }
@@ -168,14 +167,8 @@ fn searching() {
         let mut v = x.to_vec();
         v.sort_by(f64::total_cmp);
         let i = v.partition_point(|&t| t < 0.0);
-        let j = v
-            .binary_search_by(|t| t.total_cmp(&1.0))
-            .unwrap_or_else(|at| at);
-        if v.is_sorted() && !v.contains(&9.0) {
-            v[i] * v[j]
-        } else {
-            0.0
-        }
+        let j = v.binary_search_by(|t| t.total_cmp(&1.0)).unwrap_or_else(|at| at);
+        if v.is_sorted() && !v.contains(&9.0) { v[i] * v[j] } else { 0.0 }
     }
     agrees!(f);
 }

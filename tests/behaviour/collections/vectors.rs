@@ -113,10 +113,7 @@ fn moved_and_reassigned_in_a_loop() {
     fn f(x: &[f64]) -> f64 {
         let mut state = x.to_vec();
         while state.len() > 1 {
-            let next: Vec<f64> = state
-                .windows(2)
-                .map(|w| (w[0] * w[1]).sin() + w[0])
-                .collect();
+            let next: Vec<f64> = state.windows(2).map(|w| (w[0] * w[1]).sin() + w[0]).collect();
             state = next;
         }
         let moved = state;

@@ -45,16 +45,8 @@ fn the_condition_is_overwritten_in_its_branch() {
 fn branches_give_tuples_and_vectors() {
     #[differentiable]
     fn f(x: &[f64]) -> f64 {
-        let (low, high) = if x[0] < x[1] {
-            (x[0], x[1])
-        } else {
-            (x[1], x[0])
-        };
-        let v = if low > 0.0 {
-            vec![low * high]
-        } else {
-            vec![high, low, x[2] * low]
-        };
+        let (low, high) = if x[0] < x[1] { (x[0], x[1]) } else { (x[1], x[0]) };
+        let v = if low > 0.0 { vec![low * high] } else { vec![high, low, x[2] * low] };
         v[v.len() - 1] * high
     }
     agrees!(f);
@@ -212,11 +204,7 @@ fn match_on_slices() {
 fn matches_on_active_values() {
     #[differentiable]
     fn f(x: &[f64]) -> f64 {
-        if matches!(x[0], 0.0..1.0) || matches!(x.first(), Some(&v) if v < 0.0) {
-            x[0] * x[1]
-        } else {
-            x[2]
-        }
+        if matches!(x[0], 0.0..1.0) || matches!(x.first(), Some(&v) if v < 0.0) { x[0] * x[1] } else { x[2] }
     }
     agrees!(f);
 }
@@ -281,11 +269,7 @@ fn return_from_a_closure() {
 fn diverging_branches() {
     #[differentiable]
     fn f(x: &[f64]) -> f64 {
-        let y = if x.is_empty() {
-            panic!("empty")
-        } else {
-            x[0] * x[1]
-        };
+        let y = if x.is_empty() { panic!("empty") } else { x[0] * x[1] };
         match x.len() {
             0 => unreachable!(),
             1 => todo!(),

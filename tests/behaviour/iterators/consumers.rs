@@ -36,8 +36,7 @@ fn fold_with_tuples_arrays_and_vectors() {
 fn reduce_and_rfold() {
     #[differentiable]
     fn f(x: &[f64]) -> f64 {
-        x.iter().copied().reduce(|a, b| a.sin() * b).unwrap()
-            + x[1..].iter().rfold(0.0, |y, c| y * x[0] + c)
+        x.iter().copied().reduce(|a, b| a.sin() * b).unwrap() + x[1..].iter().rfold(0.0, |y, c| y * x[0] + c)
     }
     agrees!(f);
 }
@@ -46,9 +45,7 @@ fn reduce_and_rfold() {
 fn try_fold() {
     #[differentiable]
     fn f(x: &[f64]) -> f64 {
-        x.iter()
-            .try_fold(1.0, |y, &v| if v > -2.0 { Some(y * v + 1.0) } else { None })
-            .unwrap_or(x[0])
+        x.iter().try_fold(1.0, |y, &v| if v > -2.0 { Some(y * v + 1.0) } else { None }).unwrap_or(x[0])
     }
     agrees!(f);
 }
@@ -58,12 +55,8 @@ fn max_by_and_min_by() {
     #[differentiable]
     fn f(x: &[f64]) -> f64 {
         let top = x.iter().max_by(|a, b| a.total_cmp(b)).unwrap();
-        let (i, gap) = x
-            .iter()
-            .map(|v| (v - 0.9).abs())
-            .enumerate()
-            .min_by(|a, b| a.1.partial_cmp(&b.1).unwrap())
-            .unwrap();
+        let (i, gap) =
+            x.iter().map(|v| (v - 0.9).abs()).enumerate().min_by(|a, b| a.1.partial_cmp(&b.1).unwrap()).unwrap();
         top * gap + x[i] * x.iter().copied().min_by(f64::total_cmp).unwrap()
     }
     agrees!(f);
@@ -73,8 +66,7 @@ fn max_by_and_min_by() {
 fn max_by_takes_the_last_tie_and_min_by_the_first() {
     #[differentiable]
     fn f(x: &[f64]) -> f64 {
-        x.iter().copied().max_by(f64::total_cmp).unwrap()
-            + 10.0 * x.iter().copied().min_by(f64::total_cmp).unwrap()
+        x.iter().copied().max_by(f64::total_cmp).unwrap() + 10.0 * x.iter().copied().min_by(f64::total_cmp).unwrap()
     }
     agrees!(f, at [2.0, 2.0, 2.0] => 22.0, [10.0, 0.0, 1.0]);
 }
@@ -94,10 +86,7 @@ fn collect() {
     #[differentiable]
     fn f(x: &[f64]) -> f64 {
         let a = x.iter().map(|v| v.exp()).collect::<Vec<_>>();
-        let table: Vec<Vec<f64>> = a
-            .iter()
-            .map(|p| x.iter().map(|q| p * q).collect())
-            .collect();
+        let table: Vec<Vec<f64>> = a.iter().map(|p| x.iter().map(|q| p * q).collect()).collect();
         let positive: Vec<&f64> = x.iter().filter(|v| **v > 0.0).collect();
         let b = Vec::from_iter(table.iter().map(|row| row[1]));
         table[2][3] * positive[1] + b[4]
@@ -123,9 +112,7 @@ fn find_nth_and_last() {
     fn f(x: &[f64]) -> f64 {
         let negative = x.iter().find(|v| **v < 0.0).unwrap();
         let root = x.iter().find_map(|&v| (v > 1.0).then(|| v.sqrt())).unwrap();
-        negative * root
-            + x.iter().map(|v| v * v).nth(3).unwrap()
-                * x.iter().filter(|v| **v > 0.0).last().unwrap()
+        negative * root + x.iter().map(|v| v * v).nth(3).unwrap() * x.iter().filter(|v| **v > 0.0).last().unwrap()
     }
     agrees!(f);
 }

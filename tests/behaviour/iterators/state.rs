@@ -25,9 +25,7 @@ fn chunks_mut() {
             let total: f64 = row.iter().map(|t| t.exp()).sum();
             row.iter_mut().for_each(|t| *t /= total);
         }
-        v.chunks_exact_mut(2)
-            .zip(x)
-            .for_each(|(pair, k)| pair[0] *= pair[1] + k);
+        v.chunks_exact_mut(2).zip(x).for_each(|(pair, k)| pair[0] *= pair[1] + k);
         v[0] + v[2] * v[4]
     }
     agrees!(f);

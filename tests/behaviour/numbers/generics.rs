@@ -11,10 +11,7 @@ use paladium::prelude::*;
 fn float_bound() {
     #[differentiable]
     fn wave<T: Float>(a: T, b: T) -> T {
-        (a * b).sin() / (T::one() + b.powi(2)) - a.max(T::zero())
-            + T::exp(-a)
-            + Float::tanh(b)
-            + T::epsilon()
+        (a * b).sin() / (T::one() + b.powi(2)) - a.max(T::zero()) + T::exp(-a) + Float::tanh(b) + T::epsilon()
     }
 
     #[differentiable]
@@ -125,8 +122,7 @@ fn subtrait_of_float() {
     impl Real for f64 {}
     #[differentiable]
     fn g<R: Real>(v: &[R]) -> R {
-        v.iter()
-            .fold(R::default(), |sum, &t| sum.mul_add(v[0], t.cos()))
+        v.iter().fold(R::default(), |sum, &t| sum.mul_add(v[0], t.cos()))
     }
 
     #[differentiable]

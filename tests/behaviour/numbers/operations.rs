@@ -78,13 +78,7 @@ fn exponentials_and_logarithms() {
     #[differentiable]
     fn f(x: &[f64]) -> f64 {
         let p = x[0] * x[0] + 1.5;
-        x[1].exp()
-            + x[2].exp2()
-            + x[3].exp_m1()
-            + p.ln() * p.log2()
-            + p.log10()
-            + p.ln_1p()
-            + p.log(x[4].abs() + 2.0)
+        x[1].exp() + x[2].exp2() + x[3].exp_m1() + p.ln() * p.log2() + p.log10() + p.ln_1p() + p.log(x[4].abs() + 2.0)
     }
     agrees!(f);
 }
@@ -111,11 +105,7 @@ fn trigonometry() {
 fn hyperbolic_functions() {
     #[differentiable]
     fn f(x: &[f64]) -> f64 {
-        x[0].sinh() * x[1].cosh()
-            + x[2].tanh()
-            + x[3].asinh()
-            + (x[4].abs() + 1.0).acosh()
-            + (x[5] / 3.0).atanh()
+        x[0].sinh() * x[1].cosh() + x[2].tanh() + x[3].asinh() + (x[4].abs() + 1.0).acosh() + (x[5] / 3.0).atanh()
     }
     agrees!(f);
 }

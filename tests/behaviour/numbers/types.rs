@@ -102,18 +102,12 @@ fn floats_to_integers() {
 }
 
 #[test]
-#[allow(
-    clippy::clone_on_copy,
-    clippy::unnecessary_cast,
-    clippy::useless_conversion
-)]
+#[allow(clippy::clone_on_copy, clippy::unnecessary_cast, clippy::useless_conversion)]
 fn identity_conversions() {
     #[differentiable]
     fn f(x: &[f64]) -> f64 {
         let a: f64 = x[0].into();
-        f64::from(x[1]) * a
-            + (x[2] as f64) * Into::<f64>::into(x[3])
-            + x[4].clone() * x[5].to_owned()
+        f64::from(x[1]) * a + (x[2] as f64) * Into::<f64>::into(x[3]) + x[4].clone() * x[5].to_owned()
     }
     agrees!(f);
 }
@@ -125,8 +119,7 @@ fn literals() {
     fn f(x: &[f64]) -> f64 {
         let (half, big) = (0.5, 1_000.0);
         let scale = 2.;
-        x[0] * half + x[1] / big + 1e-1 * x[2] * scale + 3f64 * x[3] - 2.5_f64.sqrt() * x[4]
-            + -1.0 * x[5]
+        x[0] * half + x[1] / big + 1e-1 * x[2] * scale + 3f64 * x[3] - 2.5_f64.sqrt() * x[4] + -1.0 * x[5]
     }
     agrees!(f);
 }

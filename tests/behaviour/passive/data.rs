@@ -36,11 +36,7 @@ impl Config {
             steps: 3,
             rate: 0.3,
             gains: vec![0.5, 1.5, -1.0],
-            layers: vec![
-                Activation::Leaky(0.1),
-                Activation::Identity,
-                Activation::Power { degree: 3 },
-            ],
+            layers: vec![Activation::Leaky(0.1), Activation::Identity, Activation::Power { degree: 3 }],
         }
     }
 
@@ -69,15 +65,7 @@ fn a_local_random_generator() {
 fn a_generator_lent_to_a_callee() {
     #[differentiable(wrt(v))]
     fn dropout(v: &[f64], rng: &mut Rng) -> f64 {
-        v.iter()
-            .map(|t| {
-                if rng.uniform() < 0.3 {
-                    0.0
-                } else {
-                    t * t * rng.uniform()
-                }
-            })
-            .sum()
+        v.iter().map(|t| if rng.uniform() < 0.3 { 0.0 } else { t * t * rng.uniform() }).sum()
     }
 
     #[differentiable]
@@ -112,24 +100,14 @@ fn a_configuration_struct() {
         let Config { steps, gains, .. } = config;
         let mut y = v[0];
         for step in 0..*steps {
-            y += config.decay(step)
-                * (y * gains[step]).sin()
-                * config.rate.sqrt()
-                * config.gains[0]
-                * v[step];
+            y += config.decay(step) * (y * gains[step]).sin() * config.rate.sqrt() * config.gains[0] * v[step];
         }
         y
     }
 
     #[differentiable]
     fn f(x: &[f64]) -> f64 {
-        relax(
-            x,
-            &Config {
-                rate: 0.7,
-                ..Config::new()
-            },
-        )
+        relax(x, &Config { rate: 0.7, ..Config::new() })
     }
     agrees!(f);
 }
@@ -269,9 +247,7 @@ fn closures_and_trait_objects_as_passive_parameters() {
         shift: &dyn Fn(usize) -> f64,
         order: impl Iterator<Item = usize>,
     ) -> f64 {
-        order
-            .map(|i| (v[i] * kernel(i as f64) + shift(i)).sin())
-            .sum()
+        order.map(|i| (v[i] * kernel(i as f64) + shift(i)).sin()).sum()
     }
 
     #[differentiable]
@@ -293,11 +269,7 @@ fn plain_functions_bits_and_unsafe_on_passive_values() {
         let two = f64::from_bits(1.0_f64.to_bits() + (1 << 52));
         // SAFETY: the window is as long as `x`, which has six entries.
         let second = unsafe { *taps.get_unchecked(1) };
-        x.iter()
-            .zip(&taps)
-            .map(|(v, w)| (v * w).powf(two))
-            .sum::<f64>()
-            * second
+        x.iter().zip(&taps).map(|(v, w)| (v * w).powf(two)).sum::<f64>() * second
     }
     agrees!(f);
 }

@@ -58,10 +58,7 @@ fn a_log_is_the_same_under_every_call() {
     assert_eq!(f::value_and_grad(&x, &mut logs[1]).0, 25.0);
     assert_eq!(f::vjp(&x, &mut logs[2], 0.0).1, [0.0, 0.0]);
     assert_eq!(f::pullback(&x, &mut logs[3]).1(1.0), [20.0, 40.0]);
-    assert_eq!(
-        logs,
-        ["start term(1) total=1 term(2) total=5 term(5) end"; 4]
-    );
+    assert_eq!(logs, ["start term(1) total=1 term(2) total=5 term(5) end"; 4]);
 }
 
 #[test]
@@ -150,10 +147,7 @@ fn reading_and_writing_streams() {
         Ok(loss)
     }
     let mut output = Vec::new();
-    assert_eq!(
-        f::value_and_grad(3.0, &b"1\n2\n"[..], &mut output).unwrap(),
-        (5.0, 6.0)
-    );
+    assert_eq!(f::value_and_grad(3.0, &b"1\n2\n"[..], &mut output).unwrap(), (5.0, 6.0));
     assert_eq!(output, b"4\n5\n");
 }
 

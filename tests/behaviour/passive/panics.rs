@@ -53,10 +53,7 @@ fn a_loop_that_runs_off_the_end() {
         }
         total
     }
-    panics!(
-        f(&[1.0; 20], &[1.0; 19]),
-        "the len is 19 but the index is 19"
-    );
+    panics!(f(&[1.0; 20], &[1.0; 19]), "the len is 19 but the index is 19");
 }
 
 #[test]

@@ -199,11 +199,7 @@ fn slice_swap() {
 fn iterator_chain() {
     #[differentiable]
     fn f(x: &[f64]) -> f64 {
-        x.windows(2)
-            .map(|w| w[1] - w[0])
-            .filter(|&d| d > 0.0)
-            .rev()
-            .fold(0.0, |acc, d| 0.5 * acc + d * d)
+        x.windows(2).map(|w| w[1] - w[0]).filter(|&d| d > 0.0).rev().fold(0.0, |acc, d| 0.5 * acc + d * d)
     }
     agrees!(f, at [1.0, 3.0, 2.0, 5.0] => 8.5, [-4.0, 4.0, -3.0, 3.0]);
 }

@@ -19,11 +19,7 @@ fn computed_then_discarded() {
     #[differentiable]
     fn f(x: &[f64]) -> f64 {
         let ratio = x[0].sin() / x[0];
-        let sinc = if x[0].abs() < 1e-4 {
-            1.0 - x[0] * x[0] / 6.0
-        } else {
-            ratio
-        };
+        let sinc = if x[0].abs() < 1e-4 { 1.0 - x[0] * x[0] / 6.0 } else { ratio };
         sinc * x[1]
     }
     agrees!(f, at [0.0, 3.0] => 3.0, [0.0, 1.0]);

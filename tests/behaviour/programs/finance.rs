@@ -11,13 +11,7 @@ enum Side {
 /// The approximation 26.2.17 of Abramowitz and Stegun.
 #[differentiable]
 fn normal_cdf(z: f64) -> f64 {
-    const B: [f64; 5] = [
-        0.319381530,
-        -0.356563782,
-        1.781477937,
-        -1.821255978,
-        1.330274429,
-    ];
+    const B: [f64; 5] = [0.319381530, -0.356563782, 1.781477937, -1.821255978, 1.330274429];
     if z < 0.0 {
         return 1.0 - normal_cdf(-z);
     }
@@ -43,8 +37,7 @@ fn black_scholes() {
 
     #[differentiable]
     fn f(x: &[f64]) -> f64 {
-        price(Side::Call, x[0], x[1], x[2], x[3], x[4])
-            + 2.0 * price(Side::Put, x[0], x[1], x[2], x[3], x[4])
+        price(Side::Call, x[0], x[1], x[2], x[3], x[4]) + 2.0 * price(Side::Put, x[0], x[1], x[2], x[3], x[4])
     }
     agrees!(f, at [100.0, 95.0, 0.03, 0.2, 1.5], [80.0, 100.0, 0.01, 0.35, 0.5]);
 }
@@ -74,9 +67,7 @@ fn monte_carlo_asian_barrier_option() {
         let (paths, steps) = (40, 12);
         let dt = 1.0 / steps as f64;
         let drift = (rate - 0.5 * vol * vol) * dt;
-        let mut rng = XorShift {
-            state: 0x9E37_79B9_7F4A_7C15,
-        };
+        let mut rng = XorShift { state: 0x9E37_79B9_7F4A_7C15 };
         let mut payoff = 0.0;
         'paths: for _ in 0..paths {
             let (mut price, mut average) = (spot, 0.0);
@@ -106,9 +97,8 @@ fn american_put_on_a_binomial_tree() {
         let up = (vol * dt.sqrt()).exp();
         let growth = (rate * dt).exp();
         let p = (growth - up.recip()) / (up - up.recip());
-        let mut values: Vec<f64> = (0..=STEPS)
-            .map(|j| f64::max(strike - spot * up.powi(2 * j as i32 - STEPS as i32), 0.0))
-            .collect();
+        let mut values: Vec<f64> =
+            (0..=STEPS).map(|j| f64::max(strike - spot * up.powi(2 * j as i32 - STEPS as i32), 0.0)).collect();
         for level in (0..STEPS).rev() {
             for j in 0..=level {
                 let hold = (p * values[j + 1] + (1.0 - p) * values[j]) / growth;

@@ -27,27 +27,18 @@ fn cubic_spline_with_binary_search() {
         let (mut low, mut high) = (0, knots.len() - 1);
         while high - low > 1 {
             let middle = (low + high) >> 1;
-            if knots[middle] > t {
-                high = middle
-            } else {
-                low = middle
-            }
+            if knots[middle] > t { high = middle } else { low = middle }
         }
         let h = knots[high] - knots[low];
         let (a, b) = ((knots[high] - t) / h, (t - knots[low]) / h);
-        a * values[low]
-            + b * values[high]
-            + ((a.powi(3) - a) * m[low] + (b.powi(3) - b) * m[high]) * h * h / 6.0
+        a * values[low] + b * values[high] + ((a.powi(3) - a) * m[low] + (b.powi(3) - b) * m[high]) * h * h / 6.0
     }
 
     #[differentiable]
     fn f(x: &[f64]) -> f64 {
         let knots = [-3.0, -1.5, 0.1 * x[0], 1.0, 2.0, 3.0];
         let m = curvatures(&knots, x);
-        [x[1], x[4], 2.5]
-            .iter()
-            .map(|&t| interpolate(&knots, x, &m, t).powi(2))
-            .sum()
+        [x[1], x[4], 2.5].iter().map(|&t| interpolate(&knots, x, &m, t).powi(2)).sum()
     }
     agrees!(f);
 }
@@ -71,11 +62,7 @@ fn ray_marching() {
     fn f(x: &[f64]) -> f64 {
         let mut brightness = 0.0;
         for pixel in 0..9 {
-            let ray = [
-                (pixel % 3 - 1) as f64 * 0.2,
-                (pixel / 3 - 1) as f64 * 0.35,
-                1.0,
-            ];
+            let ray = [(pixel % 3 - 1) as f64 * 0.2, (pixel / 3 - 1) as f64 * 0.35, 1.0];
             let direction = ray.map(|c| c / length(ray));
             let (mut t, mut steps) = (0.0, 0);
             let hit = loop {

@@ -27,17 +27,9 @@ fn hidden_markov_forward_algorithm() {
         for toss in "HHTHTTTH".bytes() {
             alpha = (0..2)
                 .map(|to| {
-                    let arriving: f64 = alpha
-                        .iter()
-                        .zip(transition.iter().skip(to).step_by(2))
-                        .map(|(a, p)| a * p)
-                        .sum();
-                    arriving
-                        * if toss == b'H' {
-                            heads[to]
-                        } else {
-                            1.0 - heads[to]
-                        }
+                    let arriving: f64 =
+                        alpha.iter().zip(transition.iter().skip(to).step_by(2)).map(|(a, p)| a * p).sum();
+                    arriving * if toss == b'H' { heads[to] } else { 1.0 - heads[to] }
                 })
                 .collect();
             let scale: f64 = alpha.iter().sum();
@@ -58,9 +50,7 @@ fn causal_attention() {
         let n = v.len() as f64;
         let mean = v.iter().sum::<f64>() / n;
         let variance = v.iter().map(|t| (t - mean).powi(2)).sum::<f64>() / n;
-        v.iter()
-            .map(|t| (t - mean) / (variance + 0.1).sqrt())
-            .collect()
+        v.iter().map(|t| (t - mean) / (variance + 0.1).sqrt()).collect()
     }
 
     #[differentiable]
@@ -70,8 +60,7 @@ fn causal_attention() {
         for (i, query) in queries.iter().enumerate() {
             let mut scores = vec![f64::NEG_INFINITY; keys.len()];
             for (score, key) in scores.iter_mut().zip(keys).take(i + 1) {
-                *score =
-                    query.iter().zip(key).map(|(q, k)| q * k).sum::<f64>() / (width as f64).sqrt();
+                *score = query.iter().zip(key).map(|(q, k)| q * k).sum::<f64>() / (width as f64).sqrt();
             }
             softmax_in_place(&mut scores);
             let mut mixed = vec![0.0; width];
@@ -88,10 +77,7 @@ fn causal_attention() {
     #[differentiable]
     fn f(x: &[f64]) -> f64 {
         let embeddings: Vec<Vec<f64>> = x.chunks(3).map(<[f64]>::to_vec).collect();
-        let tokens: Vec<Vec<f64>> = [0, 1, 1, 0]
-            .iter()
-            .map(|&id| embeddings[id].clone())
-            .collect();
+        let tokens: Vec<Vec<f64>> = [0, 1, 1, 0].iter().map(|&id| embeddings[id].clone()).collect();
         let normed: Vec<Vec<f64>> = tokens.iter().map(|t| layer_norm(t)).collect();
         let mut logits = attend(&normed, &normed, &tokens).pop().unwrap();
         softmax_in_place(&mut logits);
@@ -114,26 +100,15 @@ fn quantile_loss_with_trimming() {
 
     #[differentiable]
     fn f(x: &[f64]) -> f64 {
-        let data: Vec<(f64, f64)> = (0..15)
-            .map(|i| {
-                (
-                    f64::from(i) / 3.0,
-                    f64::from(i) / 3.0 + f64::from(i * i).sin(),
-                )
-            })
-            .collect();
-        let mut residuals = data
-            .iter()
-            .map(|&(t, y)| y - x.iter().rev().fold(0.0, |acc, c| acc * t + c))
-            .collect::<Vec<_>>();
+        let data: Vec<(f64, f64)> =
+            (0..15).map(|i| (f64::from(i) / 3.0, f64::from(i) / 3.0 + f64::from(i * i).sin())).collect();
+        let mut residuals =
+            data.iter().map(|&(t, y)| y - x.iter().rev().fold(0.0, |acc, c| acc * t + c)).collect::<Vec<_>>();
         residuals.sort_by(|a, b| a.partial_cmp(b).expect("no NaN"));
         let spread = quantile(&residuals, 0.75) - quantile(&residuals, 0.25);
         let kept = &residuals[2..residuals.len() - 2];
         let tau = 0.9;
-        let pinball: f64 = kept
-            .iter()
-            .map(|&r| if r >= 0.0 { tau * r } else { (tau - 1.0) * r })
-            .sum();
+        let pinball: f64 = kept.iter().map(|&r| if r >= 0.0 { tau * r } else { (tau - 1.0) * r }).sum();
         pinball / kept.len() as f64 + 0.1 * spread
     }
     agrees!(f, at [0.8, 0.3, -0.1], [1.4, -0.7, 0.05]);

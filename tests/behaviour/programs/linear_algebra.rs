@@ -31,12 +31,7 @@ fn gaussian_process_likelihood() {
         let [amplitude, length, noise] = [x[0], x[1], x[2]].map(f64::exp);
         let mut kernel: Vec<Vec<f64>> = times
             .iter()
-            .map(|s| {
-                times
-                    .iter()
-                    .map(|t| amplitude * (-0.5 * (s - t) * (s - t) / (length * length)).exp())
-                    .collect()
-            })
+            .map(|s| times.iter().map(|t| amplitude * (-0.5 * (s - t) * (s - t) / (length * length)).exp()).collect())
             .collect();
         for (i, row) in kernel.iter_mut().enumerate() {
             row[i] += noise;
@@ -59,9 +54,8 @@ fn gaussian_elimination_with_pivoting() {
     fn solve(mut a: Vec<Vec<f64>>, mut b: Vec<f64>) -> Result<Vec<f64>, &'static str> {
         let n = b.len();
         for column in 0..n {
-            let pivot = (column..n)
-                .max_by(|&i, &j| a[i][column].abs().total_cmp(&a[j][column].abs()))
-                .ok_or("empty")?;
+            let pivot =
+                (column..n).max_by(|&i, &j| a[i][column].abs().total_cmp(&a[j][column].abs())).ok_or("empty")?;
             if a[pivot][column].abs() < 1e-12 {
                 return Err("singular");
             }
@@ -88,11 +82,7 @@ fn gaussian_elimination_with_pivoting() {
 
     #[differentiable]
     fn f(x: &[f64]) -> f64 {
-        let a = vec![
-            x[..3].to_vec(),
-            x[3..].to_vec(),
-            vec![1.0, x[0] * x[1], -3.0],
-        ];
+        let a = vec![x[..3].to_vec(), x[3..].to_vec(), vec![1.0, x[0] * x[1], -3.0]];
         let solution = solve(a, vec![1.0, x[2], 2.0]).unwrap();
         solution[0] + solution[1] * solution[2]
     }
@@ -114,15 +104,7 @@ fn kalman_filter() {
 
     #[differentiable]
     fn f(x: &[f64]) -> f64 {
-        let readings = [
-            Some(1.1),
-            Some(1.9),
-            None,
-            Some(4.2),
-            Some(4.8),
-            None,
-            Some(7.1),
-        ];
+        let readings = [Some(1.1), Some(1.9), None, Some(4.2), Some(4.8), None, Some(7.1)];
         let (process, sensor) = (x[0] * x[0], x[1] * x[1]);
         let motion = [[1.0, 1.0], [0.0, 1.0 - x[2]]];
         let (mut state, mut covariance) = ([0.0, x[3]], [[1.0, 0.0], [0.0, 1.0]]);

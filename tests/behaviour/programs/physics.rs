@@ -16,8 +16,7 @@ fn heat_equation_with_double_buffers() {
             for row in 1..SIDE - 1 {
                 for column in 1..SIDE - 1 {
                     let i = row * SIDE + column;
-                    let laplacian =
-                        now[i - 1] + now[i + 1] + now[i - SIDE] + now[i + SIDE] - 4.0 * now[i];
+                    let laplacian = now[i - 1] + now[i + 1] + now[i - SIDE] + now[i + SIDE] - 4.0 * now[i];
                     next[i] = now[i] + diffusivity * (1.0 + 0.1 * now[i] * now[i]) * laplacian;
                 }
             }
@@ -26,11 +25,7 @@ fn heat_equation_with_double_buffers() {
             }
             std::mem::swap(&mut now, &mut next);
         }
-        now.chunks(SIDE)
-            .skip(1)
-            .flat_map(|row| row.iter())
-            .map(|t| (t - 0.2).powi(2))
-            .sum()
+        now.chunks(SIDE).skip(1).flat_map(|row| row.iter()).map(|t| (t - 0.2).powi(2)).sum()
     }
     agrees!(f);
 }
@@ -79,11 +74,7 @@ fn three_bodies() {
 fn epidemic_by_runge_kutta() {
     #[differentiable]
     fn rates([s, i, _]: [f64; 3], (infection, recovery): (f64, f64)) -> [f64; 3] {
-        [
-            -infection * s * i,
-            infection * s * i - recovery * i,
-            recovery * i,
-        ]
+        [-infection * s * i, infection * s * i - recovery * i, recovery * i]
     }
 
     #[differentiable]

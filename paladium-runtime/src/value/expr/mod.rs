@@ -26,8 +26,7 @@ pub struct Expr<T, const VARIABLES: usize, const CONSTANTS: usize, Code> {
     code: Code,
 }
 
-impl<T, const V: usize, const C: usize, Grads, Eval, Trace, Name, Build>
-    Expr<T, V, C, (Eval, Trace, Name, Build)>
+impl<T, const V: usize, const C: usize, Grads, Eval, Trace, Name, Build> Expr<T, V, C, (Eval, Trace, Name, Build)>
 where
     T: NumberLike,
     Eval: Fn(Numbers<T>, &[T; V], &[T; C]) -> T,
@@ -53,36 +52,20 @@ where
         let (_, trace, name, _) = &self.code;
         // Wherever a guard would matter, plain multiplication leaves a NaN in the gradient.
         let gamble = T::IS_NATIVE && self.tries_unguarded;
-        let numbers = if gamble {
-            Numbers::UNGUARDED
-        } else {
-            Numbers::GUARDED
-        };
+        let numbers = if gamble { Numbers::UNGUARDED } else { Numbers::GUARDED };
         let (value, mut grads) = trace(numbers, &self.variables, &self.constants);
-        if gamble
-            && grads
-                .iter()
-                .fold(false, |found, grad| found | T::is_native_nan(grad))
-        {
+        if gamble && grads.iter().fold(false, |found, grad| found | T::is_native_nan(grad)) {
             rarely();
             grads = trace(Numbers::GUARDED, &self.variables, &self.constants).1;
         }
-        Traced {
-            value,
-            grads: name(grads),
-        }
+        Traced { value, grads: name(grads) }
     }
 
     /// The same expression as a [`Value`].
     pub fn graph(&self) -> Value<T> {
-        let variables =
-            std::array::from_fn(|at| Value::variable(self.names[at], self.variables[at].clone()));
+        let variables = std::array::from_fn(|at| Value::variable(self.names[at], self.variables[at].clone()));
         let constants = self.constants.clone().map(Value::lit);
-        let all = self
-            .names
-            .iter()
-            .map(|&name| name.into())
-            .zip(self.variables.clone());
+        let all = self.names.iter().map(|&name| name.into()).zip(self.variables.clone());
         (self.code.3)(Nodes::NEW, &variables, &constants).remembering(Named::new(all).into())
     }
 
@@ -169,13 +152,7 @@ impl<T: NumberLike, const C: usize> Constants<T, C> {
         Build: Fn(Nodes<T>, &[Value<T>; V], &[Value<T>; C]) -> Value<T>,
     {
         let variables = start(Numbers::GUARDED, &self.0);
-        Expr {
-            names,
-            variables,
-            constants: self.0,
-            tries_unguarded,
-            code: (eval, trace, name, build),
-        }
+        Expr { names, variables, constants: self.0, tries_unguarded, code: (eval, trace, name, build) }
     }
 }
 
@@ -193,7 +170,5 @@ pub fn exponent<T: NumberLike>(n: i32) -> T {
 /// The entry called `name`.
 #[inline(always)]
 pub fn find<T>(mut entries: impl Iterator<Item = (&'static str, T)>, name: &str) -> Option<T> {
-    entries
-        .find(|&(known, _)| known == name)
-        .map(|(_, entry)| entry)
+    entries.find(|&(known, _)| known == name).map(|(_, entry)| entry)
 }

@@ -16,14 +16,8 @@ pub struct Numbers<T> {
 }
 
 impl<T: NumberLike> Numbers<T> {
-    pub(super) const GUARDED: Self = Numbers {
-        is_guarded: true,
-        number: PhantomData,
-    };
-    pub(super) const UNGUARDED: Self = Numbers {
-        is_guarded: false,
-        number: PhantomData,
-    };
+    pub(super) const GUARDED: Self = Numbers { is_guarded: true, number: PhantomData };
+    pub(super) const UNGUARDED: Self = Numbers { is_guarded: false, number: PhantomData };
 
     #[inline(always)]
     pub fn int(&self, n: i64) -> T {
@@ -158,11 +152,6 @@ impl<T: NumberLike> Nodes<T> {
         T: 'static,
     {
         let array = |args: &[T]| std::array::from_fn(|at| args[at].clone());
-        Value::call(
-            name,
-            &args,
-            move |args| value(array(args)),
-            move |args| gradient(array(args)).into(),
-        )
+        Value::call(name, &args, move |args| value(array(args)), move |args| gradient(array(args)).into())
     }
 }

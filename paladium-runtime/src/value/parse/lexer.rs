@@ -47,21 +47,17 @@ fn token(first: char, rest: &str) -> Result<(Token, usize), String> {
         '÷' => symbol('/'),
         '0'..='9' | '.' => number(rest),
         '"' => quoted_name(rest),
-        _ if starts_name(first) => {
-            match &rest[..rest.find(|c| !continues_name(c)).unwrap_or(rest.len())] {
-                "let" => Ok((Token::Let, 3)),
-                name => Ok((Token::Name(name.to_owned()), name.len())),
-            }
-        }
+        _ if starts_name(first) => match &rest[..rest.find(|c| !continues_name(c)).unwrap_or(rest.len())] {
+            "let" => Ok((Token::Let, 3)),
+            name => Ok((Token::Name(name.to_owned()), name.len())),
+        },
         _ => Err(format!("unexpected character {first:?}")),
     }
 }
 
 fn number(rest: &str) -> Result<(Token, usize), String> {
     let digits_end = |from: usize| {
-        let digits = rest[from..]
-            .bytes()
-            .take_while(|&b| b.is_ascii_digit() || b == b'.');
+        let digits = rest[from..].bytes().take_while(|&b| b.is_ascii_digit() || b == b'.');
         from + digits.count()
     };
     let mut length = digits_end(0);

@@ -41,13 +41,8 @@ impl ParseError {
         let left = before.rsplit('\n').next().unwrap_or_default();
         let right = after.lines().next().unwrap_or_default();
         let width = left.chars().count();
-        let shown = left
-            .chars()
-            .skip(width.saturating_sub(CONTEXT))
-            .chain(right.chars().take(CONTEXT));
-        let shown: String = shown
-            .map(|c| if c.is_control() { ' ' } else { c })
-            .collect();
+        let shown = left.chars().skip(width.saturating_sub(CONTEXT)).chain(right.chars().take(CONTEXT));
+        let shown: String = shown.map(|c| if c.is_control() { ' ' } else { c }).collect();
         ParseError {
             message,
             line: before.matches('\n').count() + 1,
@@ -77,11 +72,7 @@ impl Display for ParseError {
         if self.line > 1 {
             write!(f, "line {}, ", self.line)?;
         }
-        write!(
-            f,
-            "column {}: {}\n{}",
-            self.column, self.message, self.excerpt
-        )
+        write!(f, "column {}: {}\n{}", self.column, self.message, self.excerpt)
     }
 }
 
@@ -94,36 +85,17 @@ impl<T: NumberLike> Value<T> {
     ///
     /// If the text is malformed, uses a name with no value or with two, or nests more than 128
     /// levels deep. Types other than `f32` and `f64` get only the functions of [`NumberLike`].
-    pub fn parse<N: AsRef<str>>(
-        text: &str,
-        variables: impl IntoIterator<Item = (N, T)>,
-    ) -> Result<Self, ParseError> {
+    pub fn parse<N: AsRef<str>>(text: &str, variables: impl IntoIterator<Item = (N, T)>) -> Result<Self, ParseError> {
         let mut names = HashMap::new();
         for (name, value) in variables {
             let name = name.as_ref();
-            let agrees = |earlier: &Option<Value<T>>| {
-                earlier
-                    .as_ref()
-                    .is_some_and(|earlier| may_equal(&earlier.eval(), &value))
-            };
+            let agrees =
+                |earlier: &Option<Value<T>>| earlier.as_ref().is_some_and(|earlier| may_equal(&earlier.eval(), &value));
             let is_clear = names.get(name).is_none_or(agrees);
-            names.insert(
-                name.to_owned(),
-                is_clear.then(|| Value::variable(name, value)),
-            );
+            names.insert(name.to_owned(), is_clear.then(|| Value::variable(name, value)));
         }
-        let read = |tokens| {
-            Parser {
-                tokens,
-                next: 0,
-                depth: 0,
-                names,
-            }
-            .text()
-        };
-        lexer::tokens(text)
-            .and_then(read)
-            .map_err(|mistake| ParseError::new(text, mistake))
+        let read = |tokens| Parser { tokens, next: 0, depth: 0, names }.text();
+        lexer::tokens(text).and_then(read).map_err(|mistake| ParseError::new(text, mistake))
     }
 }
 
@@ -183,9 +155,7 @@ impl<T: NumberLike> Parser<T> {
     /// Every kind of nesting passes through here.
     fn signed(&mut self) -> Parsed<T> {
         if self.depth > NESTING_LIMIT {
-            let message = format!(
-                "this is nested more than {NESTING_LIMIT} levels deep; name a part with `let`"
-            );
+            let message = format!("this is nested more than {NESTING_LIMIT} levels deep; name a part with `let`");
             return Err((self.offset(), message));
         }
         self.depth += 1;
@@ -209,8 +179,7 @@ impl<T: NumberLike> Parser<T> {
 
     fn atom(&mut self) -> Parsed<T> {
         let (offset, token) = self.tokens[self.next].clone();
-        if matches!(token, Token::End | Token::Let) || matches!(token, Token::Symbol(c) if c != '(')
-        {
+        if matches!(token, Token::End | Token::Let) || matches!(token, Token::Symbol(c) if c != '(') {
             return Err(self.expected("a number, a name or `(`"));
         }
         self.next += 1;
@@ -244,9 +213,7 @@ impl<T: NumberLike> Parser<T> {
         match self.names.get(&name) {
             Some(Some(value)) => Ok(value.clone()),
             Some(None) => Err(format!("`{}` has two values", name.escape_debug())),
-            None if matches!(&*name, "pi" | "e") => {
-                Err(format!("`{name}` has no value; the constant is `{name}()`"))
-            }
+            None if matches!(&*name, "pi" | "e") => Err(format!("`{name}` has no value; the constant is `{name}()`")),
             None => Err(format!("`{}` has no value", name.escape_debug())),
         }
     }
@@ -266,25 +233,15 @@ impl<T: NumberLike> Parser<T> {
     }
 
     fn eat_any(&mut self, symbols: &str) -> Option<char> {
-        symbols
-            .chars()
-            .find(|&symbol| self.eat(&Token::Symbol(symbol)))
+        symbols.chars().find(|&symbol| self.eat(&Token::Symbol(symbol)))
     }
 
     fn expect(&mut self, symbol: char, what: &str) -> Result<(), Mistake> {
-        if self.eat(&Token::Symbol(symbol)) {
-            Ok(())
-        } else {
-            Err(self.expected(what))
-        }
+        if self.eat(&Token::Symbol(symbol)) { Ok(()) } else { Err(self.expected(what)) }
     }
 
     fn expected(&self, what: &str) -> Mistake {
-        let ending = if *self.peek() == Token::End {
-            ", but the text ends"
-        } else {
-            ""
-        };
+        let ending = if *self.peek() == Token::End { ", but the text ends" } else { "" };
         (self.offset(), format!("expected {what}{ending}"))
     }
 }
@@ -303,14 +260,9 @@ fn call<T: NumberLike>(name: &str, args: &[Value<T>]) -> Result<Value<T>, String
     if !T::IS_NATIVE && prim.needs() != Needs::Arithmetic {
         return lacking();
     }
-    let is_integer =
-        |arg: &Value<T>| matches!(arg.node(), Node::Const(n) if i32::try_from(*n).is_ok());
-    match (0..args.len()).find(|&position| prim.is_whole(position) && !is_integer(&args[position]))
-    {
-        Some(position) => Err(format!(
-            "argument {} of `{name}` must be an integer literal",
-            position + 1
-        )),
+    let is_integer = |arg: &Value<T>| matches!(arg.node(), Node::Const(n) if i32::try_from(*n).is_ok());
+    match (0..args.len()).find(|&position| prim.is_whole(position) && !is_integer(&args[position])) {
+        Some(position) => Err(format!("argument {} of `{name}` must be an integer literal", position + 1)),
         None => Ok(Value::apply(Function::arithmetic(prim), args)),
     }
 }

@@ -17,9 +17,7 @@ impl<T: NumberLike + Display> Value<T> {
     /// The expression for LaTeX's math mode, such as `\frac{x^{2}}{\sigma}`.
     pub fn to_latex(&self) -> String {
         let mut latex = String::new();
-        Printer::new(self)
-            .print(&Latex, &mut latex)
-            .expect("a `String` takes any text");
+        Printer::new(self).print(&Latex, &mut latex).expect("a `String` takes any text");
         latex
     }
 }
@@ -34,24 +32,9 @@ impl<T: NumberLike + Display> Notation<T> for Latex {
         let at = |position: usize, binding| Operand(operands[position], binding);
         let sum = |symbol| (Sum, vec![at(0, Sum), text(symbol), at(1, Product)]);
         // A product on the right needs no brackets for a reader, and neither does a negated one.
-        let product = || {
-            (
-                Product,
-                vec![at(0, Product), text(r" \cdot "), at(1, Product)],
-            )
-        };
-        let fraction = |divisor| {
-            (
-                Power,
-                vec![
-                    text(r"\frac{"),
-                    at(0, Sum),
-                    text("}{"),
-                    Operand(divisor, Sum),
-                    text("}"),
-                ],
-            )
-        };
+        let product = || (Product, vec![at(0, Product), text(r" \cdot "), at(1, Product)]);
+        let fraction =
+            |divisor| (Power, vec![text(r"\frac{"), at(0, Sum), text("}{"), Operand(divisor, Sum), text("}")]);
         match printer.graph.node(index) {
             Node::Var { name, .. } => (Atom, vec![text(variable(name))]),
             Node::Lit(value) => number(&numeral(value)),
@@ -65,9 +48,7 @@ impl<T: NumberLike + Display> Notation<T> for Latex {
             Node::Apply(function, _) => match (&function.0, function.prim()) {
                 (Kind::Constant("pi", _), _) => (Atom, vec![text(r"\pi")]),
                 (Kind::Constant(name, _), _) => (Atom, vec![text(format!(r"\mathrm{{{name}}}"))]),
-                (_, Some(Prim::Chain)) => {
-                    printer.divisor(operands[1]).map_or_else(product, fraction)
-                }
+                (_, Some(Prim::Chain)) => printer.divisor(operands[1]).map_or_else(product, fraction),
                 _ => (Atom, call(function, operands)),
             },
         }
@@ -126,11 +107,7 @@ fn variable(name: &str) -> String {
     } else {
         return words(name);
     };
-    if digits.is_empty() {
-        symbol
-    } else {
-        format!("{symbol}_{{{digits}}}")
-    }
+    if digits.is_empty() { symbol } else { format!("{symbol}_{{{digits}}}") }
 }
 
 /// Any text, as text.

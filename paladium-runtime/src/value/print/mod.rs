@@ -59,19 +59,11 @@ struct Printer<'a, T> {
 impl<'a, T: NumberLike> Printer<'a, T> {
     fn new(value: &'a Value<T>) -> Self {
         let graph = Graph::new([value]);
-        let sizes = graph.scan(|_, sizes| {
-            sizes
-                .iter()
-                .fold(1, |sum: usize, &size| sum.saturating_add(size))
-        });
+        let sizes = graph.scan(|_, sizes| sizes.iter().fold(1, |sum: usize, &size| sum.saturating_add(size)));
         let mut parts = vec![None; graph.len()];
         // Names are harder to read than a little repetition.
         if sizes[graph.roots[0]] > 200 + 4 * graph.len() {
-            let taken: HashSet<String> = graph
-                .variables()
-                .iter()
-                .map(|(name, _)| name.replace('_', ""))
-                .collect();
+            let taken: HashSet<String> = graph.variables().iter().map(|(name, _)| name.replace('_', "")).collect();
             let mut numbers = (1..).filter(|number| !taken.contains(&format!("t{number}")));
             for (index, uses) in graph.uses().into_iter().enumerate() {
                 if uses > 1 && sizes[index] > 1 {
@@ -84,11 +76,7 @@ impl<'a, T: NumberLike> Printer<'a, T> {
 
     fn print(&self, notation: &impl Notation<T>, out: &mut impl Write) -> fmt::Result {
         let has_parts = self.parts.iter().any(Option::is_some);
-        let [open, close] = if has_parts {
-            notation.surroundings()
-        } else {
-            ["", ""]
-        };
+        let [open, close] = if has_parts { notation.surroundings() } else { ["", ""] };
         out.write_str(open)?;
         for (index, part) in self.parts.iter().enumerate() {
             if let Some(number) = *part {
@@ -126,9 +114,7 @@ impl<'a, T: NumberLike> Printer<'a, T> {
     /// The `b` of a node `1 / b` that has no name, so that `chain(a, 1 / b)` can read `a / b`.
     fn divisor(&self, index: usize) -> Option<usize> {
         match self.graph.node(index) {
-            Node::Div(one, _)
-                if matches!(one.node(), Node::Const(1)) && self.parts[index].is_none() =>
-            {
+            Node::Div(one, _) if matches!(one.node(), Node::Const(1)) && self.parts[index].is_none() => {
                 Some(self.graph.operands(index)[1])
             }
             _ => None,
@@ -151,11 +137,7 @@ fn list(open: String, operands: &[usize], close: &str) -> Vec<Piece> {
 fn numeral(number: &impl Display) -> String {
     let text = number.to_string();
     match text.parse::<f64>() {
-        Ok(x)
-            if text.contains("0000000")
-                && x.to_string() == text
-                && !(1e-7..1e16).contains(&x.abs()) =>
-        {
+        Ok(x) if text.contains("0000000") && x.to_string() == text && !(1e-7..1e16).contains(&x.abs()) => {
             format!("{x:e}")
         }
         _ => text,

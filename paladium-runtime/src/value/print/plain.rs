@@ -39,12 +39,7 @@ impl<T: NumberLike> Notation<T> for Plain<T> {
 
     fn layout(&self, printer: &Printer<T>, index: usize) -> (Binding, Vec<Piece>) {
         let operands = printer.graph.operands(index);
-        let infix = |binding, symbol, right| {
-            (
-                binding,
-                vec![Operand(operands[0], binding), text(symbol), right],
-            )
-        };
+        let infix = |binding, symbol, right| (binding, vec![Operand(operands[0], binding), text(symbol), right]);
         let right = |binding| Operand(operands[1], binding);
         let number = |numeral: String| (binding_of(&numeral), vec![text(numeral)]);
         match printer.graph.node(index) {
@@ -55,21 +50,13 @@ impl<T: NumberLike> Notation<T> for Plain<T> {
             Node::Sub(..) => infix(Sum, " - ", right(Product)),
             Node::Mul(..) => infix(Product, " * ", right(Negation)),
             Node::Div(..) => infix(Product, " / ", right(Negation)),
-            Node::Pow(..) => (
-                Power,
-                vec![Operand(operands[0], Atom), text(" ** "), right(Negation)],
-            ),
+            Node::Pow(..) => (Power, vec![Operand(operands[0], Atom), text(" ** "), right(Negation)]),
             Node::Neg(_) => (Negation, vec![text("-"), Operand(operands[0], Negation)]),
-            Node::Apply(function, _) if function.prim() == Some(Prim::Chain) => {
-                match printer.divisor(operands[1]) {
-                    Some(divisor) => infix(Product, " / ", Operand(divisor, Negation)),
-                    None => infix(Product, " * ", right(Negation)),
-                }
-            }
-            Node::Apply(function, _) => (
-                Atom,
-                list(format!("{}(", quoted(&function.name())), operands, ")"),
-            ),
+            Node::Apply(function, _) if function.prim() == Some(Prim::Chain) => match printer.divisor(operands[1]) {
+                Some(divisor) => infix(Product, " / ", Operand(divisor, Negation)),
+                None => infix(Product, " * ", right(Negation)),
+            },
+            Node::Apply(function, _) => (Atom, list(format!("{}(", quoted(&function.name())), operands, ")")),
         }
     }
 

@@ -24,10 +24,7 @@ impl<T: NumberLike> Coefficient<T> {
         while rest != 0 {
             (gcd, rest) = (rest, gcd % rest);
         }
-        Some(Fraction(
-            (numerator / gcd).try_into().ok()?,
-            (denominator / gcd).try_into().ok()?,
-        ))
+        Some(Fraction((numerator / gcd).try_into().ok()?, (denominator / gcd).try_into().ok()?))
     }
 
     pub fn to_number(&self) -> T {
@@ -72,15 +69,8 @@ impl<T: NumberLike> Coefficient<T> {
     pub fn powi(&self, n: i32) -> Self {
         let exact = || {
             let &Fraction(a, b) = self else { return None };
-            let power = Fraction(
-                a.checked_pow(n.unsigned_abs())?,
-                b.checked_pow(n.unsigned_abs())?,
-            );
-            Some(if n < 0 {
-                Self::int(1).over(&power)
-            } else {
-                power
-            })
+            let power = Fraction(a.checked_pow(n.unsigned_abs())?, b.checked_pow(n.unsigned_abs())?);
+            Some(if n < 0 { Self::int(1).over(&power) } else { power })
         };
         exact().unwrap_or_else(|| Number(self.to_number().pow(&T::from_int(n.into()))))
     }

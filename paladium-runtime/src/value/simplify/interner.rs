@@ -33,11 +33,7 @@ pub(super) struct Interner<T> {
 
 impl<T: NumberLike> Interner<T> {
     pub fn new() -> Self {
-        Interner {
-            values: Vec::new(),
-            ids: HashMap::new(),
-            literals: Vec::new(),
-        }
+        Interner { values: Vec::new(), ids: HashMap::new(), literals: Vec::new() }
     }
 
     pub fn value(&self, id: Id) -> Value<T> {
@@ -45,9 +41,7 @@ impl<T: NumberLike> Interner<T> {
     }
 
     pub fn variable(&mut self, name: &Arc<str>, node: &Node<T>) -> Id {
-        self.intern(Head::Variable(name.clone()), &[], |_| {
-            Value::new(node.clone())
-        })
+        self.intern(Head::Variable(name.clone()), &[], |_| Value::new(node.clone()))
     }
 
     pub fn integer(&mut self, n: i64) -> Id {
@@ -56,9 +50,7 @@ impl<T: NumberLike> Interner<T> {
 
     pub fn literal(&mut self, number: &T) -> Id {
         let mut recent = self.literals.iter().rev().take(RECENT_LITERALS);
-        if let Some(&(_, id)) =
-            recent.find(|(other, _)| number.compare(other).is_some_and(|order| order.is_eq()))
-        {
+        if let Some(&(_, id)) = recent.find(|(other, _)| number.compare(other).is_some_and(|order| order.is_eq())) {
             return id;
         }
         self.literals.push((number.clone(), self.values.len()));
@@ -76,26 +68,16 @@ impl<T: NumberLike> Interner<T> {
             Kind::Constant(name, _) => Head::Constant(name),
             Kind::StopGradient(_) => Head::StopGradient,
             Kind::Opaque(opaque) => Head::Opaque(Arc::as_ptr(opaque).addr(), None),
-            Kind::Partial(opaque, position) => {
-                Head::Opaque(Arc::as_ptr(opaque).addr(), Some(*position))
-            }
+            Kind::Partial(opaque, position) => Head::Opaque(Arc::as_ptr(opaque).addr(), Some(*position)),
         };
         self.intern(head, operands, |operands| Value::apply(function, operands))
     }
 
-    fn intern(
-        &mut self,
-        head: Head,
-        operands: &[Id],
-        build: impl FnOnce(&[Value<T>]) -> Value<T>,
-    ) -> Id {
-        *self
-            .ids
-            .entry((head, operands.to_vec()))
-            .or_insert_with(|| {
-                let operands: Vec<_> = operands.iter().map(|&id| self.values[id].clone()).collect();
-                self.values.push(build(&operands));
-                self.values.len() - 1
-            })
+    fn intern(&mut self, head: Head, operands: &[Id], build: impl FnOnce(&[Value<T>]) -> Value<T>) -> Id {
+        *self.ids.entry((head, operands.to_vec())).or_insert_with(|| {
+            let operands: Vec<_> = operands.iter().map(|&id| self.values[id].clone()).collect();
+            self.values.push(build(&operands));
+            self.values.len() - 1
+        })
     }
 }

@@ -29,16 +29,11 @@ impl<T: NumberLike> Value<T> {
     /// If two variables have one name and different values.
     #[track_caller]
     pub fn simplify(&self) -> Self {
-        let mut simplifier = Simplifier {
-            interner: Interner::new(),
-        };
+        let mut simplifier = Simplifier { interner: Interner::new() };
         let graph = Graph::checked(self);
         let sum = graph.fold(|node, operands| simplifier.normal_form(node, operands));
         let id = sum.build(&mut simplifier.interner);
-        simplifier
-            .interner
-            .value(id)
-            .remembering(graph.variables().into())
+        simplifier.interner.value(id).remembering(graph.variables().into())
     }
 }
 
@@ -61,9 +56,7 @@ impl<T: NumberLike> Simplifier<T> {
             (Some(Prim::Sub), Ok([a, b])) => a.plus(negated(b)),
             (Some(Prim::Mul), Ok([a, b])) => self.product(a, b, false),
             (Some(Prim::Chain), Ok([a, b])) => self.product(a, b, true),
-            (Some(Prim::Div), Ok([a, b])) if !b.as_constant().is_some_and(|b| b.is(0)) => {
-                self.quotient(a, b)
-            }
+            (Some(Prim::Div), Ok([a, b])) if !b.as_constant().is_some_and(|b| b.is(0)) => self.quotient(a, b),
             (Some(Prim::Powf), Ok([base, exponent])) => match whole_exponent(&base, &exponent) {
                 Some(n) => self.power(base, n),
                 None => self.call(function, vec![base, exponent]),
@@ -71,11 +64,7 @@ impl<T: NumberLike> Simplifier<T> {
             (_, Ok(operands)) => self.call(function, operands.into()),
             (_, Err(operands)) => self.call(function, operands),
         };
-        if sum.terms.len() > MOST_PARTS {
-            self.closed(sum)
-        } else {
-            sum
-        }
+        if sum.terms.len() > MOST_PARTS { self.closed(sum) } else { sum }
     }
 
     fn product(&mut self, a: Sum<T>, b: Sum<T>, is_chain: bool) -> Sum<T> {
@@ -93,13 +82,7 @@ impl<T: NumberLike> Simplifier<T> {
         }
         let coefficient = left.coefficient.times(&right.coefficient);
         let is_chain = is_chain || left.is_chain || right.is_chain;
-        self.term(
-            factors,
-            Multiple {
-                coefficient,
-                is_chain,
-            },
-        )
+        self.term(factors, Multiple { coefficient, is_chain })
     }
 
     fn quotient(&mut self, a: Sum<T>, b: Sum<T>) -> Sum<T> {
@@ -117,9 +100,7 @@ impl<T: NumberLike> Simplifier<T> {
             (_, Some(constant)) => Sum::constant(constant.powi(n.into())),
             (_, None) => {
                 let (mut factors, mut multiple) = self.single_term(base);
-                factors
-                    .values_mut()
-                    .for_each(|exponent| exponent.0 *= i32::from(n));
+                factors.values_mut().for_each(|exponent| exponent.0 *= i32::from(n));
                 multiple.coefficient = multiple.coefficient.powi(n.into());
                 self.term(factors, multiple)
             }
@@ -132,27 +113,20 @@ impl<T: NumberLike> Simplifier<T> {
         if let Some(constants) = constants {
             let numbers: Vec<T> = constants.iter().map(|c| c.to_number()).collect();
             let result = Coefficient::Number(function.eval(&numbers));
-            if constants
-                .iter()
-                .any(|c| matches!(c, Coefficient::Number(_)))
-            {
+            if constants.iter().any(|c| matches!(c, Coefficient::Number(_))) {
                 return Sum::constant(result);
             }
             if let Some(n) = (0..=1).find(|&n| result.is(n)) {
                 return Sum::constant(Coefficient::int(n));
             }
         }
-        let ids: Vec<_> = operands
-            .into_iter()
-            .map(|sum| sum.build(&mut self.interner))
-            .collect();
+        let ids: Vec<_> = operands.into_iter().map(|sum| sum.build(&mut self.interner)).collect();
         Sum::atom(self.interner.apply(function, &ids))
     }
 
     /// Closes a product that has grown large, so that exponents stay far from overflowing.
     fn term(&mut self, factors: Factors, multiple: Multiple<T>) -> Sum<T> {
-        let is_large =
-            factors.len() > MOST_PARTS || factors.values().any(|n| i16::try_from(n.0).is_err());
+        let is_large = factors.len() > MOST_PARTS || factors.values().any(|n| i16::try_from(n.0).is_err());
         let sum = Sum::term(factors, multiple);
         if is_large { self.closed(sum) } else { sum }
     }

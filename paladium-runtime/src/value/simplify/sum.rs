@@ -28,18 +28,12 @@ pub(super) struct Sum<T> {
 
 impl<T: NumberLike> Sum<T> {
     pub fn constant(constant: Coefficient<T>) -> Self {
-        Sum {
-            terms: BTreeMap::new(),
-            constant,
-        }
+        Sum { terms: BTreeMap::new(), constant }
     }
 
     /// An expression that is not taken apart.
     pub fn atom(id: Id) -> Self {
-        let multiple = Multiple {
-            coefficient: Coefficient::int(1),
-            is_chain: false,
-        };
+        let multiple = Multiple { coefficient: Coefficient::int(1), is_chain: false };
         Sum::term(Factors::from([(id, Reverse(1))]), multiple)
     }
 
@@ -66,11 +60,7 @@ impl<T: NumberLike> Sum<T> {
 
     /// Changes the constant, unless it is zero, and every coefficient.
     pub fn scaled(self, scale: impl Fn(&Coefficient<T>) -> Coefficient<T>) -> Self {
-        let mut sum = Sum::constant(if self.constant.is(0) {
-            self.constant
-        } else {
-            scale(&self.constant)
-        });
+        let mut sum = Sum::constant(if self.constant.is(0) { self.constant } else { scale(&self.constant) });
         for (factors, mut multiple) in self.terms {
             multiple.coefficient = scale(&multiple.coefficient);
             sum.collect(factors, multiple);
@@ -92,17 +82,9 @@ impl<T: NumberLike> Sum<T> {
     pub fn build(self, interner: &mut Interner<T>) -> Id {
         let mut terms: Vec<_> = self.terms.into_iter().collect();
         if terms.is_empty() || !self.constant.is(0) {
-            terms.push((
-                Factors::new(),
-                Multiple {
-                    coefficient: self.constant,
-                    is_chain: false,
-                },
-            ));
+            terms.push((Factors::new(), Multiple { coefficient: self.constant, is_chain: false }));
         }
-        let first = terms
-            .iter()
-            .position(|(_, multiple)| !multiple.coefficient.is_negative());
+        let first = terms.iter().position(|(_, multiple)| !multiple.coefficient.is_negative());
         let (factors, multiple) = terms.remove(first.unwrap_or(0));
         let mut sum = build_term(interner, &factors, multiple);
         for (factors, mut multiple) in terms {
@@ -119,11 +101,7 @@ impl<T: NumberLike> Sum<T> {
 }
 
 /// Writes `coefficient * factors / divisors`.
-fn build_term<T: NumberLike>(
-    interner: &mut Interner<T>,
-    factors: &Factors,
-    multiple: Multiple<T>,
-) -> Id {
+fn build_term<T: NumberLike>(interner: &mut Interner<T>, factors: &Factors, multiple: Multiple<T>) -> Id {
     let (mut above, mut below) = (Vec::new(), Vec::new());
     let mut coefficient = multiple.coefficient;
     if let Coefficient::Fraction(numerator, denominator @ 2..) = coefficient {
@@ -142,18 +120,13 @@ fn build_term<T: NumberLike>(
     }
     match coefficient {
         _ if coefficient.is(1) && !above.is_empty() => {}
-        _ if coefficient.is(-1) && !above.is_empty() => {
-            above[0] = interner.operator(Prim::Neg, &above[..1])
-        }
+        _ if coefficient.is(-1) && !above.is_empty() => above[0] = interner.operator(Prim::Neg, &above[..1]),
         Coefficient::Fraction(n, _) => above.insert(0, interner.integer(n)),
         Coefficient::Number(number) => above.insert(0, interner.literal(&number)),
     }
     let is_chain = multiple.is_chain && factors.len() > 1;
     let times = if is_chain { Prim::Chain } else { Prim::Mul };
-    let mut product = |ids: Vec<Id>, prim| {
-        ids.into_iter()
-            .reduce(|a, b| interner.operator(prim, &[a, b]))
-    };
+    let mut product = |ids: Vec<Id>, prim| ids.into_iter().reduce(|a, b| interner.operator(prim, &[a, b]));
     let numerator = product(above, times).expect("it holds the coefficient, if nothing else");
     match product(below, Prim::Mul) {
         None => numerator,
