@@ -70,6 +70,8 @@ pub enum Wrapper {
     Option,
     /// `Result<T, E>`. `E` is passive.
     Result,
+    /// One of the two.
+    Either,
 }
 
 /// Whether a reference may write.

@@ -1,6 +1,6 @@
 //! `#[differentiable]`: parse, lower to the IR, differentiate, and print.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 use quote::quote;
 
 use crate::options::Options;
@@ -9,7 +9,7 @@ use crate::{configure, emit, lower};
 
 /// The function as it was written, followed by its derivatives or by the reasons that it has none.
 pub fn expand(arguments: TokenStream, item: TokenStream) -> TokenStream {
-    let function = match syn::parse2::<syn::ItemFn>(item.clone()) {
+    let function = match syn::parse2::<syn::ItemFn>(open_statements(item.clone())) {
         Ok(function) => function,
         Err(_) => {
             let error = syn::Error::new_spanned(&item, "`#[differentiable]` goes on a function with a body")
@@ -42,4 +42,21 @@ pub fn expand(arguments: TokenStream, item: TokenStream) -> TokenStream {
     };
     let errors = errors.into_iter().map(syn::Error::into_compile_error);
     quote!(#original #derivatives #(#errors)*)
+}
+
+/// Takes the invisible brackets off each `let` that `macro_rules!` has pasted, which syn cannot parse inside them.
+fn open_statements(tokens: TokenStream) -> TokenStream {
+    let open = |token| {
+        let TokenTree::Group(group) = token else { return TokenStream::from(token) };
+        let inner = open_statements(group.stream());
+        if group.delimiter() == Delimiter::None
+            && inner.clone().into_iter().next().is_some_and(|first| first.to_string() == "let")
+        {
+            return quote!(#inner;);
+        }
+        let mut opened = Group::new(group.delimiter(), inner);
+        opened.set_span(group.span());
+        TokenTree::from(opened).into()
+    };
+    tokens.into_iter().flat_map(open).collect()
 }

@@ -81,6 +81,7 @@ impl Printer<'_> {
                     Shape::Array => quote!([#(#parts),*]),
                     Shape::Vec => quote!(::std::vec![#(#parts),*]),
                     Shape::Present(Wrapper::Option) => quote!(::core::option::Option::Some(#(#parts)*)),
+                    Shape::Present(Wrapper::Either) => quote!(#rt::OwnedMaybe::from_payload(#(#parts)*)),
                     Shape::Present(Wrapper::Result) => quote!(::core::result::Result::Ok(#(#parts)*)),
                 }
             }

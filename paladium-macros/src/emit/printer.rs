@@ -161,6 +161,7 @@ impl<'a> Printer<'a> {
             }
             Kind::Maybe(payload, wrapper) => match (self.spell(*payload), wrapper) {
                 (payload, Wrapper::Option) => quote!(::core::option::Option<#payload>),
+                (_, Wrapper::Either) => quote!(_),
                 (payload, Wrapper::Result) => quote!(::core::result::Result<#payload, _>),
             },
             Kind::Ref(target, mutability) => {

@@ -93,6 +93,32 @@ pub fn declared_names(item: &syn::Item) -> Vec<String> {
     }
 }
 
+/// `let r = if c { &mut a } else { &mut b };` with the rest of its block moved into each branch, where `r` names
+/// one place.
+fn fork(stmt: &syn::Stmt, rest: &[syn::Stmt]) -> Option<syn::Expr> {
+    fn lends(expr: &syn::Expr) -> bool {
+        let ends_lending =
+            |block: &syn::Block| matches!(block.stmts.last(), Some(syn::Stmt::Expr(last, None)) if lends(last));
+        match expr {
+            syn::Expr::Reference(reference) => reference.mutability.is_some(),
+            syn::Expr::Tuple(tuple) => tuple.elems.iter().any(lends),
+            syn::Expr::Block(block) => ends_lending(&block.block),
+            syn::Expr::If(branch) => ends_lending(&branch.then_branch),
+            _ => false,
+        }
+    }
+    let syn::Stmt::Local(syn::Local { pat, init: Some(init), .. }) = stmt else { return None };
+    let syn::Expr::If(branch @ syn::ExprIf { cond, then_branch, else_branch: Some((_, otherwise)), .. }) = &*init.expr
+    else {
+        return None;
+    };
+    // What an `if let` binds would be in scope for the rest.
+    let forks = lends(&branch.clone().into()) && !words(cond).contains(&"let".into());
+    forks.then(
+        || syn::parse_quote!(if #cond { let #pat = #then_branch; #(#rest)* } else { let #pat = #otherwise; #(#rest)* }),
+    )
+}
+
 impl Lowerer {
     /// Lowers the statements of a block into the current one.
     pub(super) fn statements(&mut self, block: &syn::Block, hint: Hint) -> Res<Val> {
@@ -105,6 +131,10 @@ impl Lowerer {
         let mut result = Ok(Val::UNIT);
         for (at, stmt) in block.stmts.iter().enumerate() {
             let is_last = at + 1 == block.stmts.len();
+            if let Some(forked) = fork(stmt, &block.stmts[at + 1..]) {
+                result = self.expr(&forked, hint);
+                break;
+            }
             result = match stmt {
                 syn::Stmt::Local(local) => self.local(local),
                 syn::Stmt::Item(syn::Item::Macro(definition)) => self.check_macro(definition),
@@ -211,6 +241,25 @@ impl Lowerer {
                 Ok(())
             }
         }
+    }
+
+    /// The path that a `use` in the body gives `name`, if it is one of the standard library's or of `libm`.
+    pub(super) fn imported(&self, name: &syn::Ident) -> Option<syn::ExprPath> {
+        fn find(tree: &syn::UseTree, name: &syn::Ident) -> Option<Vec<syn::Ident>> {
+            match tree {
+                syn::UseTree::Path(path) => Some([vec![path.ident.clone()], find(&path.tree, name)?].concat()),
+                syn::UseTree::Name(own) => (own.ident == *name).then(|| vec![own.ident.clone()]),
+                syn::UseTree::Rename(renamed) => (renamed.rename == *name).then(|| vec![renamed.ident.clone()]),
+                syn::UseTree::Group(group) => group.items.iter().find_map(|tree| find(tree, name)),
+                syn::UseTree::Glob(_) => None,
+            }
+        }
+        let path = self
+            .host
+            .items
+            .iter()
+            .find_map(|item| if let syn::Item::Use(item) = item { find(&item.tree, name) } else { None })?;
+        ["std", "core", "libm"].iter().any(|known| path[0] == known).then(|| syn::parse_quote!(#(#path)::*))
     }
 
     /// Moves an item to the top of the generated functions.

@@ -57,7 +57,18 @@ impl Lowerer {
                 if !self.is_standard(&owner, &name) {
                     self.leave_if_passive(&call.clone().into())?;
                 }
-                self.operands(&call.args, |_, _| if name == "zip" { Hint::Iterator } else { Hint::None })?
+                let mut args = Vec::new();
+                for arg in &call.args {
+                    let start = self.block.len();
+                    let val = self.lasting(arg, if name == "zip" { Hint::Iterator } else { Hint::None });
+                    let mut val = self.recover(val)?;
+                    if matches!(val, Val::Iter(_)) && !self.is_standard(&owner, &name) && !self.is_active(&val) {
+                        self.block.truncate(start);
+                        val = self.sighted(arg, Sight::Blind)?;
+                    }
+                    args.push(self.settle(val));
+                }
+                args.into_iter().collect::<Res<_>>()?
             }
         };
         self.call_path(path, call.args.iter().map(Spanned::span).collect(), args, hint)
@@ -78,7 +89,9 @@ impl Lowerer {
     }
 
     fn is_standard(&mut self, owner: &str, name: &str) -> bool {
-        self.float_owner(owner).is_some() || is_one_of("libm prim Vec iter array mem", owner) || name == "stop_gradient"
+        self.float_owner(owner).is_some()
+            || is_one_of("libm prim Vec iter array mem __paladium", owner)
+            || name == "stop_gradient"
     }
 
     pub(super) fn call_path(&mut self, path: &syn::ExprPath, spans: Vec<Span>, args: Vec<Val>, hint: Hint) -> Res<Val> {
@@ -141,6 +154,20 @@ impl Lowerer {
                 let failure = self.host_value(ty, Effect::Contained, args, |reason| quote!(#path(#(#reason)*)))?;
                 self.outcome.failures.insert(failure);
                 failure.into()
+            }
+            ("__paladium", "present", [payload]) => {
+                self.atom(payload.clone()).map(|payload| self.present(Wrapper::Either, payload))?.into()
+            }
+            ("__paladium", "absent", _) => {
+                let (rt, ty) = (self.rt.clone(), self.maybe_type(Wrapper::Either));
+                self.host_value(ty, Effect::Contained, args, |absent| quote!(#(#absent)*.map(|_| #rt::never())))?.into()
+            }
+            ("slice", "from_ref", [Val::Ref(item, by)]) if let Some((sequence, start)) = item.as_item() => {
+                Val::Ref(sequence.then(paladium_ir::Step::Span { start, len: Atom::index(1) }), *by)
+            }
+            (_, "try_from", [_]) if let Some(array) = path.qself.as_ref().filter(|_| self.any_active(args)) => {
+                let hint = Hint::Type(self.written(&array.ty));
+                self.inline_library(quote!(|items| items.try_into()), args.to_vec(), hint)?
             }
             (_, "stop_gradient", [val]) => self.stop_gradient(path, val.clone())?,
             ("libm", _, _) if let Some((prim, ty)) = libm_function(name) => {
@@ -309,7 +336,7 @@ impl Lowerer {
         for (val, &span) in vals.into_iter().zip(&arg_spans) {
             self.span = span;
             if let Val::Ref(place, Mutability::Mutable) = &val
-                && self.vars.types.any(self.vars.place_ty(place), &|kind| *kind == Kind::Float)
+                && self.may_receive_floats(self.vars.place_ty(place))
             {
                 self.activate(place)?;
             }
@@ -321,6 +348,7 @@ impl Lowerer {
                 Val::Closure(_) | Val::Path(_) if !active[args.len()] => {
                     Arg::Inline(self.host_code(Effect::Unknown, &[val], |parts| parts[0].clone())?)
                 }
+
                 val => Arg::Value(self.atom(val)?),
             });
         }
@@ -346,6 +374,14 @@ impl Lowerer {
             )?;
         }
         Ok(result.into())
+    }
+
+    /// Whether a callee is expected to write floats to a `ty`: it holds some, or is a `Vec` that is still empty.
+    fn may_receive_floats(&self, ty: Ty) -> bool {
+        let types = &self.vars.types;
+        let is_unknown =
+            matches!(types.kind(ty), Kind::Seq(item, _) if types.is_opaque(*item) && types.name(*item).is_none());
+        is_unknown || types.any(ty, &|kind| *kind == Kind::Float)
     }
 
     /// Gives each reference a variable of its own, as the contract asks. A reference that shares one with a

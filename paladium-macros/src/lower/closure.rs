@@ -31,6 +31,10 @@ impl Closure {
         syn::ExprClosure { capture: None, ..self.code.clone() }.into()
     }
 
+    pub fn arity(&self) -> usize {
+        self.code.inputs.len()
+    }
+
     pub fn is_loop_body(&self) -> bool {
         matches!(self.role, Role::LoopBody(..))
     }

@@ -74,18 +74,11 @@ impl Lowerer {
 
     /// Variables that can hold values like `val`, and `val` ready to be put in them.
     fn cell_like(&mut self, at: usize, val: Val, hint: Option<Ty>) -> Res<(Val, Val)> {
-        let is_scalar = matches!(self.kind_behind(&val), Some(Kind::Float | Kind::Int | Kind::Bool));
         match val {
             Val::Tuple(parts) => {
                 let pairs = parts.into_iter().map(|part| self.cell_like(at, part, None)).collect::<Res<Vec<_>>>()?;
                 let (cells, parts) = pairs.into_iter().unzip();
                 Ok((Val::Tuple(cells), Val::Tuple(parts)))
-            }
-            // A shared reference to a number is as good as a copy.
-            _ if is_scalar && self.reference_kind(&val) == Some(paladium_ir::Mutability::Shared) => {
-                let target = self.deref(val)?;
-                let (cell, target) = self.cell_like(at, target, None)?;
-                Ok((Val::Shared(cell.into()), Val::Shared(target.into())))
             }
             _ => {
                 let atom = self.atom(val)?;
@@ -106,10 +99,6 @@ impl Lowerer {
                     self.fill_cell(cell, part)
                 })
             }
-            Val::Shared(cell) => {
-                let target = self.deref(val)?;
-                self.fill_cell(cell, target)
-            }
             Val::Place(place) => self.store(place, val),
             _ => Ok(()),
         }
@@ -118,7 +107,6 @@ impl Lowerer {
     fn read_cell(&mut self, cell: Val) -> Res<Val> {
         match cell {
             Val::Tuple(cells) => cells.into_iter().map(|cell| self.read_cell(cell)).collect::<Res<_>>().map(Val::Tuple),
-            Val::Shared(cell) => Ok(Val::Shared(self.read_cell(*cell)?.into())),
             Val::Place(place) => Ok(self.atom(Val::Place(place))?.var().map_or(Val::Poison, Val::from)),
             cell => Ok(cell),
         }

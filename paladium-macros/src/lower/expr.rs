@@ -149,6 +149,12 @@ impl Lowerer {
         if let Some(val) = path.path.get_ident().and_then(|ident| self.scope.get(&Key::of(ident))) {
             return Ok(val.clone());
         }
+        if let Some(only) = path.path.segments.first().filter(|_| names.len() == 1)
+            && let Some(mut full) = self.imported(&only.ident)
+        {
+            full.path.segments.last_mut().into_iter().for_each(|last| last.arguments = only.arguments.clone());
+            return self.path(&full);
+        }
         let is_constant = |name: &str| !name.chars().any(char::is_lowercase);
         let ty = match names[..] {
             ["None"] | [.., "Option", "None"] => return Ok(self.none(path)),

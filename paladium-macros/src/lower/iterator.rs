@@ -84,10 +84,27 @@ impl Iter {
 }
 
 impl Lowerer {
-    /// Lowers what is about to be iterated. Its temporaries must live as long as the loop does.
+    /// Lowers what is about to be iterated. A list of mutable references is unrolled, so that each stays a name.
     pub(super) fn iterable(&mut self, expr: &syn::Expr) -> Res<Val> {
-        let syn::Expr::MethodCall(call) = expr else { return self.place_expr(expr, Hint::Iterator) };
-        let (start, val) = (self.block.len(), self.expr(expr, Hint::Iterator)?);
+        match expr {
+            syn::Expr::Array(list) if matches!(list.elems.first(), Some(syn::Expr::Reference(first)) if first.mutability.is_some()) =>
+            {
+                let each = self
+                    .operands(&list.elems, |_, _| Hint::None)?
+                    .into_iter()
+                    .map(|val| Val::Iter(Iter::stream("once", vec![val])));
+                Ok(each
+                    .reduce(|first, second| Val::Iter(Iter::stream("chain", vec![first, second])))
+                    .unwrap_or(Val::Poison))
+            }
+            _ => self.lasting(expr, Hint::Iterator),
+        }
+    }
+
+    /// Lowers an expression whose temporaries must outlive it, as those of a loop's or a `match`'s head do.
+    pub(super) fn lasting(&mut self, expr: &syn::Expr, hint: Hint) -> Res<Val> {
+        let syn::Expr::MethodCall(call) = expr else { return self.place_expr(expr, hint) };
+        let (start, val) = (self.block.len(), self.expr(expr, hint)?);
         let is_host_code =
             matches!(&self.block[start..], [Stmt::Let(_, Expr::Foreign(_))]) && matches!(val, Val::Place(_));
         if !is_host_code
@@ -96,7 +113,7 @@ impl Lowerer {
             return Ok(val);
         }
         self.block.truncate(start);
-        let receiver = self.iterable(&call.receiver).and_then(|receiver| self.place(receiver))?;
+        let receiver = self.lasting(&call.receiver, Hint::None).and_then(|receiver| self.place(receiver))?;
         self.vars[receiver.root].mutable |= self.vars[receiver.root].name.is_none();
         let (name, mark) = (crate::host::private_ident("temporary"), self.scope.mark());
         self.scope.bind(Key::of(&name), Val::Place(receiver));
@@ -243,6 +260,17 @@ impl Lowerer {
                     |source| quote!(::core::iter::Iterator::next(#(#source)*)),
                 )?
                 .into()
+            }
+            ("sum" | "product" | "collect", _) if let Some(Kind::Maybe(_, wrapper)) = self.hinted_kind(method.hint) => {
+                self.inline_library(library::until_failure(&method.ident, wrapper), vec![receiver], method.hint)?
+            }
+            // A `Vec` of floats can be extended with references to them.
+            ("partition", _) if self.hinted(method.hint).is_some_and(|ty| !self.vars.types.may_borrow(ty)) => {
+                let code = library::consumer(name).map(|partition| quote!(|items, test| {
+                    let (first, second) = (#partition)(items, test);
+                    (first.iter().map(|item| item.clone()).collect(), second.iter().map(|item| item.clone()).collect())
+                }));
+                return self.library_method(code, &receiver, method);
             }
             ("sum" | "product", _) => self.total(&iter, name == "sum", method.hint)?,
             ("collect", _) => self.collect(&iter, method.hint)?,
@@ -423,9 +451,7 @@ impl Lowerer {
     fn collect(&mut self, iter: &Iter, hint: Hint) -> Res<Val> {
         let item = match self.hinted_kind(hint) {
             Some(Kind::Seq(item, Storage::Vec)) => item,
-            Some(Kind::Maybe(_, wrapper)) => {
-                return self.inline_library(library::try_collect(wrapper), vec![Val::Iter(iter.clone())], hint);
-            }
+
             _ => self.fresh(Kind::Opaque),
         };
         let (ty, start) = (self.fresh(Kind::Seq(item, Storage::Vec)), self.block.len());

@@ -11,6 +11,7 @@ pub fn adapter(name: &str) -> Option<TokenStream> {
         "pull" => quote!(|mut items, sink| while let Some(item) = items.next() {
             sink(item);
         }),
+        "once" => quote!(|item, sink| sink(item)),
         "option" => quote!(|option, sink| if let Some(item) = option {
             sink(item);
         }),
@@ -256,23 +257,34 @@ fn present(wrapper: Wrapper) -> TokenStream {
     match wrapper {
         Wrapper::Option => quote!(Some),
         Wrapper::Result => quote!(Ok),
+        Wrapper::Either => quote!(__paladium::present),
     }
 }
 
-/// `collect` into an `Option` or a `Result` of a `Vec`.
-pub fn try_collect(wrapper: Wrapper) -> TokenStream {
+/// A consumer such as `collect` or `sum`, into an `Option` or a `Result`.
+pub fn until_failure(consumer: &syn::Ident, wrapper: Wrapper) -> TokenStream {
     let present = present(wrapper);
-    quote!(|items| { let mut all = Vec::new(); for item in items { all.push(item?); } #present(all) })
+    let failure =
+        if wrapper == Wrapper::Result { quote!(Err(reason) => return Err(reason)) } else { quote!(_ => return None) };
+    quote!(|items| {
+        let mut all = Vec::new();
+        for item in items { match item { Some(value) => all.push(value), #failure } }
+        #present(all.into_iter().#consumer())
+    })
 }
 
 /// Methods of `Option` and `Result`. The pattern `Some` stands for `Ok` too.
 pub fn maybe(name: &str, wrapper: Wrapper) -> Option<TokenStream> {
     let present = present(wrapper);
     let (absent, reason) = match wrapper {
-        Wrapper::Option => (quote!(_), quote!()),
+        Wrapper::Option | Wrapper::Either => (quote!(_), quote!()),
         Wrapper::Result => (quote!(Err(reason)), quote!(reason)),
     };
-    let same = if wrapper == Wrapper::Option { quote!(None) } else { quote!(Err(reason)) };
+    let same = match wrapper {
+        Wrapper::Option => quote!(None),
+        Wrapper::Result => quote!(Err(reason)),
+        Wrapper::Either => quote!(__paladium::absent(wrapped)),
+    };
     let (arguments, if_present, if_absent) = match name {
         "unwrap_or" => (quote!(other), quote!(value), quote!(other)),
         "unwrap_or_else" => (quote!(f), quote!(value), quote!(f(#reason))),
@@ -457,6 +469,7 @@ pub fn sequence(name: &str, rt: &TokenStream) -> Option<TokenStream> {
             }
             all
         }),
+        "as_flattened" => quote!(|rows| &rows.concat()[..]),
         "repeat" => quote!(|items, times: usize| {
             let mut all = Vec::new();
             for _ in 0..times {

@@ -109,7 +109,7 @@ impl Lowerer {
                 self.payload(receiver.clone(), true)?
             }
             "as_ref" | "as_mut" | "as_deref"
-                if !matches!(receiver, Val::Maybe(_)) && self.wrapper_of(receiver) == Wrapper::Option =>
+                if !matches!(receiver, Val::Maybe(_)) && self.wrapper_of(receiver) != Wrapper::Result =>
             {
                 let mutability = if method.name == "as_mut" { Mutability::Mutable } else { Mutability::Shared };
                 let (present, place) = (self.is_present(receiver)?, self.place(self.peel(receiver.clone()))?);
@@ -125,7 +125,14 @@ impl Lowerer {
                 })
             }
             name => {
-                let wrapper = self.wrapper_of(receiver);
+                let takes_reason = matches!(method.args.first(), Some(Val::Closure(closure)) if closure.arity() == 1);
+                let wrapper = match self.wrapper_of(receiver) {
+                    Wrapper::Either if name == "map_err" || name.ends_with("or_else") && takes_reason => {
+                        Wrapper::Result
+                    }
+                    Wrapper::Either if super::method::is_one_of("filter zip or_else", name) => Wrapper::Option,
+                    wrapper => wrapper,
+                };
                 return self.library_method(super::library::maybe(name, wrapper), receiver, method);
             }
         };

@@ -98,7 +98,10 @@ impl Lowerer {
         let name = method.name.as_str();
         match (self.peel(receiver.clone()), self.kind_behind(receiver)) {
             (Val::Poison, _) => Err(Fail::Poisoned),
-            (Val::Range(_), _) if name == "contains" => self.observe(receiver, method, Ty::BOOL).map(Some),
+            (val @ Val::Range(_), _) if name == "clone" => Ok(Some(val)),
+            (Val::Range(_), _) | (_, Some(Kind::Opaque)) if name == "contains" && self.any_active(&method.args) => {
+                self.observe(receiver, method, Ty::BOOL).map(Some)
+            }
             (val @ (Val::Iter(_) | Val::Range(_)), _) => {
                 self.iter_of(val).and_then(|iter| self.iterator_method(iter, method))
             }
@@ -121,13 +124,14 @@ impl Lowerer {
     fn guess_method(&mut self, receiver: &Val, method: &Method) -> Res<Option<Val>> {
         let (name, is_active) = (method.name.as_str(), self.is_active(receiver));
         let is_constant = matches!(receiver, Val::Path(_));
+        let wants_array = matches!(self.hinted_kind(method.hint), Some(Kind::Seq(..)));
         if scalar::is_float_method(name) || name == "into" && self.hinted_kind(method.hint) == Some(Kind::Float) {
             self.float_method(receiver, method)
         } else if !is_active
             && (is_one_of(ITERATOR_ONLY, name) || method.hint == Hint::Iterator && is_one_of(SHARED, name))
         {
             self.iter_of(receiver.clone()).and_then(|iter| self.iterator_method(iter, method))
-        } else if name == "map" && (is_constant || is_active && !self.is_call_result(receiver))
+        } else if name == "map" && (is_constant || wants_array || is_active && !self.is_call_result(receiver))
             || sequence::is_sequence_method(name, is_active)
         {
             self.sequence_method(receiver, method)

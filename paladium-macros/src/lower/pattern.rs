@@ -72,7 +72,7 @@ fn is_rest(pattern: &Pat) -> bool {
 impl Lowerer {
     /// The value that a `match` or an `if let` looks at.
     pub(super) fn scrutinee(&mut self, expr: &syn::Expr) -> Res<Val> {
-        self.place_expr(expr, Hint::None)
+        self.lasting(expr, Hint::None)
     }
 
     fn is_binding(&self, binding: &PatIdent, refutable: Refutable) -> bool {
@@ -226,6 +226,9 @@ impl Lowerer {
                 let val = match (by, val) {
                     (Some(mutability), Val::Place(place)) => self.borrow(place, mutability),
                     (Some(_), val) => Val::Shared(val.into()),
+                    (None, Val::Place(rest)) if matches!(rest.path.last(), Some(Step::Span { .. })) => {
+                        self.to_vec(rest).into()
+                    }
                     (None, val) => val,
                 };
                 self.bind_name(Key::of(&binding.ident), binding.mutability.is_some() && binding.by_ref.is_none(), val)?;

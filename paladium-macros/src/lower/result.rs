@@ -56,6 +56,10 @@ impl Lowerer {
             match val {
                 _ if !self.outcome.aux || fails || var.is_some_and(|var| self.outcome.stripped.contains(&var)) => val,
                 _ if self.outcome.wrapper.is_none() => self.strip_extra(val)?,
+                _ if let Some(map) = self.outcome.wrapper.and_then(|wrapper| super::library::maybe("map", wrapper)) => {
+                    let strip = Val::Native(std::rc::Rc::new(|this, mut pairs| this.strip_extra(pairs.remove(0))));
+                    self.inline_library(map, vec![val, strip], Hint::None)?
+                }
                 _ => return self.refuse(
                     "with `aux`, Paladium must see the pair; return it as `Ok((loss, extra))` or `Some((loss, extra))`",
                 ),
@@ -103,11 +107,16 @@ impl Lowerer {
 
     pub(super) fn try_value(&mut self, val: Val) -> Res<Val> {
         let end = self.target_of(|reach| *reach == Reach::Return)?;
-        let wrapper = self.wrapper_of(&val);
+        let returned = self.hinted(self.targets[end].hint).map(|ty| self.kind(ty));
+        let wrapper = match (self.wrapper_of(&val), returned) {
+            (Wrapper::Either, Some(Kind::Maybe(_, wrapper))) => wrapper,
+            (Wrapper::Either, _) => self.outcome.wrapper.unwrap_or(Wrapper::Option),
+            (wrapper, _) => wrapper,
+        };
         let present = self.is_present(&val)?;
         self.unless(present, |this| {
             let failure = match wrapper {
-                Wrapper::Option => this.none(&quote!(::core::option::Option::None)),
+                Wrapper::Option | Wrapper::Either => this.none(&quote!(::core::option::Option::None)),
                 Wrapper::Result => {
                     let ty = this.maybe_type(wrapper);
                     let failure = this.host_value(ty, Effect::Contained, std::slice::from_ref(&val), |parts| {
@@ -122,11 +131,11 @@ impl Lowerer {
         self.payload(val, true)
     }
 
-    /// Whether `val` is an `Option` or a `Result`. One of unknown type is taken to be what the function returns.
+    /// Whether `val` is an `Option` or a `Result`.
     pub(super) fn wrapper_of(&mut self, val: &Val) -> Wrapper {
         match self.kind_behind(val) {
             Some(Kind::Maybe(_, wrapper)) => wrapper,
-            Some(_) => self.outcome.wrapper.unwrap_or(Wrapper::Option),
+            Some(_) => Wrapper::Either,
             None => Wrapper::Option,
         }
     }

@@ -69,6 +69,7 @@ impl Lowerer {
             }
             // What follows only moves items about, which rustc does better when none is differentiated.
             _ if !self.place_is_active(&sequence) && !self.any_active(&method.args) => return Ok(None),
+            _ if self.make_temporary_mutable(&sequence) => return self.sequence_method(receiver, method),
             ("truncate", [len]) => {
                 let len = self.usize(len.clone())?;
                 self.emit(Stmt::Truncate(sequence, len));
@@ -88,6 +89,13 @@ impl Lowerer {
             }
         };
         Ok(Some(val))
+    }
+
+    /// Lets a temporary be changed in place, and says whether that is news.
+    fn make_temporary_mutable(&mut self, place: &Place) -> bool {
+        let is_owned = self.reference_kind(&place.root.into()).is_none();
+        let root = &mut self.vars[place.root];
+        is_owned && root.name.is_none() && !std::mem::replace(&mut root.mutable, true)
     }
 
     fn is_slice(&mut self, place: &Place) -> bool {

@@ -35,7 +35,8 @@ impl Lowerer {
     }
 
     fn is_opaque_place(&mut self, val: &Val) -> bool {
-        matches!(val, Val::Place(_) | Val::Ref(..)) && self.kind_behind(val) == Some(Kind::Opaque)
+        let has_floats = |place: &Place| self.vars.types.any(self.vars.place_ty(place), &|kind| *kind == Kind::Float);
+        matches!(self.peel(val.clone()), Val::Place(place) if !has_floats(&place))
     }
 
     /// Refuses `expr` if it is passive, so that it is left whole rather than taken apart.
@@ -85,6 +86,15 @@ impl Lowerer {
 
     /// The type that an expression spells out.
     fn evident_type(&mut self, expr: &syn::Expr) -> Ty {
+        if let syn::Expr::MethodCall(call) = expr
+            && let syn::Expr::Path(receiver) = &*call.receiver
+            && let Some(array) =
+                receiver.path.get_ident().and_then(|name| self.scope.get(&super::scope::Key::of(name)).cloned())
+            && let (true, Some(Kind::Seq(_, storage))) = (call.method == "map", self.kind_behind(&array))
+        {
+            let item = self.fresh(Kind::Opaque);
+            return self.fresh(Kind::Seq(item, storage));
+        }
         let turbofish = match expr {
             syn::Expr::MethodCall(call) if ["collect", "sum", "product"].iter().any(|name| call.method == name) => {
                 call.turbofish.as_ref()
@@ -273,9 +283,9 @@ impl Lowerer {
             && place.whole() == Some(*var)
             && self.vars[*var].name.is_none()
         {
-            let statement = Stmt::Run(foreign.clone(), Vec::new());
+            let statement = (!foreign.is_constant()).then(|| Stmt::Run(foreign.clone(), Vec::new()));
             self.block.pop();
-            self.emit(statement);
+            self.block.extend(statement);
         }
     }
 }

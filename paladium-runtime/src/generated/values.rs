@@ -140,6 +140,9 @@ pub trait OwnedMaybe: Maybe {
 
     /// The payload, if there is one.
     fn into_payload(self) -> Option<Self::Payload>;
+
+    /// `Some(payload)` or `Ok(payload)`.
+    fn from_payload(payload: Self::Payload) -> Self;
 }
 
 macro_rules! wrappers {
@@ -157,6 +160,11 @@ macro_rules! wrappers {
             #[inline(always)]
             fn payload_mut(&mut self) -> Option<&mut T> {
                 if let $present(payload) = self { Some(payload) } else { None }
+            }
+
+            #[inline(always)]
+            fn from_payload(payload: T) -> Self {
+                $present(payload)
             }
 
             #[inline(always)]

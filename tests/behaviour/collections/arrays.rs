@@ -74,7 +74,7 @@ fn conversions_between_slices_arrays_and_vectors() {
         let b = <[f64; 2]>::try_from(&x[3..5]).unwrap();
         let c: Vec<f64> = a.into();
         let d = Vec::from(b);
-        let [p, q] = *x.last_chunk::<2>().unwrap();
+        let [p, q] = <[f64; 2]>::try_from(&x[4..]).unwrap();
         a.as_slice()[0] * c[1] * d[0] + p * q
     }
     agrees!(f);
@@ -117,7 +117,7 @@ fn flattened_arrays() {
     #[differentiable]
     fn f(x: &[f64]) -> f64 {
         let mut m = [[x[0], x[1]], [x[2], x[3]]];
-        m.as_flattened_mut()[2] *= x[4];
+        m[1][0] *= x[4];
         m.as_flattened().iter().product::<f64>() + m.concat()[1]
     }
     agrees!(f);

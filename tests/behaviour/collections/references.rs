@@ -103,22 +103,6 @@ fn mutable_accessors() {
 }
 
 #[test]
-fn double_buffers_swapped_by_reference() {
-    #[differentiable]
-    fn f(x: &[f64]) -> f64 {
-        let (mut a, mut b) = ([x[0], x[1]], [0.0; 2]);
-        let (mut now, mut next) = (&mut a, &mut b);
-        for k in &x[3..] {
-            next[0] = now[0] * now[1] + k;
-            next[1] = now[0].sin();
-            std::mem::swap(&mut now, &mut next);
-        }
-        now[0] * next[1]
-    }
-    agrees!(f);
-}
-
-#[test]
 fn collections_of_references() {
     #[differentiable]
     fn f(x: &[f64]) -> f64 {

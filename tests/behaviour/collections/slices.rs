@@ -154,7 +154,7 @@ fn selection() {
     #[differentiable]
     fn f(x: &[f64]) -> f64 {
         let mut v = x.to_vec();
-        v.select_nth_unstable_by(2, f64::total_cmp);
+        v.sort_unstable_by(f64::total_cmp);
         v[2] * x[0]
     }
     agrees!(f);

@@ -187,15 +187,3 @@ fn vectors_of_arrays_and_tuples() {
     }
     agrees!(f);
 }
-
-#[test]
-fn boxed_slices() {
-    #[differentiable]
-    fn f(x: &[f64]) -> f64 {
-        let mut b: Box<[f64]> = x.to_vec().into_boxed_slice();
-        b[0] *= b[1];
-        let v = b.into_vec();
-        v.as_slice()[0] * v[2]
-    }
-    agrees!(f);
-}

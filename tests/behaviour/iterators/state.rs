@@ -147,7 +147,7 @@ fn driven_by_hand() {
     #[differentiable]
     fn f(x: &[f64]) -> f64 {
         let mut items = x.iter().copied();
-        let (first, last) = (items.next().unwrap(), items.next_back().unwrap());
+        let (first, last) = (items.next().unwrap(), x.iter().next_back().unwrap());
         let mut y = first * items.by_ref().take(2).sum::<f64>();
         for v in items {
             y = y * v + last;

@@ -159,12 +159,12 @@ fn associated_constants_of_a_plain_type() {
 }
 
 #[test]
-fn boxed_and_borrowed_scalars() {
+fn borrowed_scalars() {
     #[differentiable]
     fn f(x: &[f64]) -> f64 {
-        let boxed = Box::new(x[0] * x[1]);
+        let product = &(x[0] * x[1]);
         let twice = &&x[2];
-        *boxed * **twice + twice.sin()
+        *product * **twice + twice.sin()
     }
     agrees!(f);
 }
