@@ -27,3 +27,14 @@ pub mod __private {
 
     pub use crate::stop_gradient;
 }
+
+/// The manual's pages, so that their examples run as doctests.
+#[cfg(doctest)]
+mod manual {
+    #[doc = include_str!("../docs/differentiable.md")]
+    mod differentiable {}
+    #[doc = include_str!("../docs/expr.md")]
+    mod expr {}
+    #[doc = include_str!("../docs/value.md")]
+    mod value {}
+}
