@@ -1,5 +1,6 @@
 //! `Value`, `expr!` and `NumberLike`, through the public API.
 
+mod differentiable;
 mod expr;
 mod gradient;
 mod number_types;

@@ -5,6 +5,7 @@ mod contract;
 mod entries;
 mod expr;
 mod interface;
+mod picture;
 mod printer;
 mod stmt;
 
@@ -62,6 +63,8 @@ pub fn derivatives(
     let ((named_gradients, entries), (generics_holder, with_generics)) =
         (Entries { interface: &interface, is_copy, dispatches }.items(), interface.site_items());
 
+    let pictures = picture::functions(differentiated.as_ref().map(|(_, lowered)| lowered));
+
     let tests = differentiated.iter().flat_map(|(_, lowered)| &lowered.host.equality_tests);
     let warnings = tests.map(|&span| {
         let rt = locate(rt.clone(), span);
@@ -91,6 +94,7 @@ pub fn derivatives(
                 impl #rt::Callee for #name {}
                 impl #name {
                     #entries
+                    #pictures
                     #contract
                     #with_generics
                 }
