@@ -94,7 +94,9 @@ impl Printer<'_> {
                 (item, None, _) => quote!([#item; _]),
             },
             Expr::Foreign(foreign) => return Code(self.foreign(foreign), Level::Comparison),
-            Expr::Zero if vars.types.is_float(ty) || vars[var].tangent.is_some() => quote!(#rt::empty()),
+            Expr::Zero if vars.types.is_float(ty) || vars[var].tangent.is_some_and(|tangent| !tangent.borrowed) => {
+                quote!(#rt::empty())
+            }
             Expr::Zero => quote!(::core::default::Default::default()),
             Expr::Scaled(tangent, factor) => {
                 let (tangent, factor) = (self.atom(*tangent), self.atom(*factor));

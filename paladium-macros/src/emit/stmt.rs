@@ -30,6 +30,7 @@ impl Printer<'_> {
             stmt.walk(&mut |stmt| {
                 if let Stmt::Let(var, Expr::Zero | Expr::Cast(_)) = stmt
                     && let Some(tangent) = self.vars[*var].tangent
+                    && !tangent.borrowed
                     && !self.vars.is_scalar(*var)
                     && self.spell_tangent(self.vars[*var].ty).is_none()
                 {
@@ -169,7 +170,10 @@ impl Printer<'_> {
         let rt = self.rt.clone();
         match stmt {
             Stmt::Let(var, expr) => {
-                let (mut value, of) = (self.expr(*var, expr), self.vars[*var].tangent.map(|tangent| tangent.of));
+                let (mut value, of) = (
+                    self.expr(*var, expr),
+                    self.vars[*var].tangent.filter(|tangent| !tangent.borrowed).map(|tangent| tangent.of),
+                );
                 if let Some(of) =
                     of.filter(|of| self.mirrored.contains(of) && matches!(expr, Expr::Zero | Expr::Cast(_)))
                 {

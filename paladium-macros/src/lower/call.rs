@@ -202,6 +202,12 @@ impl Lowerer {
             ("Vec", "from_iter", [items]) if self.is_active(items) => {
                 self.inline_library(quote!(|items| items.into_iter().collect()), args.to_vec(), Hint::None)?
             }
+            ("", "from_fn", [function]) if self.is_active(function) => {
+                let (rt, name) = (self.rt.clone(), &path.path.segments[0].ident);
+                let is_std = quote_spanned!(name.span()=> #rt::same_function(#name::<u8, 0, fn(usize) -> u8>, ::core::array::from_fn::<u8, 0, fn(usize) -> u8>));
+                self.foreign_value(is_std, Vec::new(), Effect::Cheap, Ty::UNIT);
+                return self.standard_function(path, ("array", "from_fn"), args, hint);
+            }
             ("array", "from_fn", [function]) => {
                 let storage = if let Some(Kind::Seq(_, storage)) = self.hinted_kind(hint) {
                     storage

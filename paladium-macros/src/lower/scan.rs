@@ -317,6 +317,15 @@ impl VisitMut for Scanner<'_> {
             E::Call(call) => {
                 self.scan.calls |= !matches!(&*call.func, E::Path(path) if path.path.get_ident().is_none_or(|ident| self.scope.get(&Key::of(ident)).is_none()));
                 self.visit_expr_call_mut(call);
+                // A closure whose parameters have no types must see its arguments first.
+                if let E::Verbatim(function) = &*call.func
+                    && let Ok(E::Paren(syn::ExprParen { expr: inner, .. })) = syn::parse2(function.clone())
+                    && let E::Closure(syn::ExprClosure { inputs, output, body, .. }) = *inner
+                    && !inputs.iter().any(|input| matches!(input, syn::Pat::Type(_)))
+                {
+                    let (rt, args, inputs) = (self.rt, call.args.iter(), inputs.iter());
+                    *expr = E::Verbatim(quote!(#rt::apply((#(#args,)*), |(#(#inputs,)*)| #output #body)));
+                }
             }
             E::Binary(binary) if super::operator::comparison(&binary.op).is_some() => {
                 self.place(&mut binary.left, Usage::Read);

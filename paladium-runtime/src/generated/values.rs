@@ -57,6 +57,12 @@ pub fn copy<T: Copy>(value: &T) -> T {
     *value
 }
 
+/// `function(arguments)`, with the closure's parameter types inferred from the arguments.
+#[inline(always)]
+pub fn apply<A, R>(arguments: A, function: impl FnOnce(A) -> R) -> R {
+    function(arguments)
+}
+
 /// A constant in a generic float type.
 #[inline(always)]
 pub fn lit<T: Scalar>(value: f64) -> T {

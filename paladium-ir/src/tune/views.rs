@@ -1,0 +1,204 @@
+//! Checks bounds once, in front of an innermost loop, by slicing out the items that it will visit.
+//!
+//! A loop qualifies if it always runs to its end and has no effects, so that a panic may come early. Its
+//! invariant indices and loads move in front of it too.
+
+use std::collections::HashSet;
+
+use super::affine::{Offset, Strides, plus};
+use super::stencil;
+use crate::{
+    Access, Atom, Block, Comparison, Effect, Expr, For, Kind, Mutability, Place, Step, Stmt, Storage, TangentInfo, Ty,
+    Use, Var, Vars,
+};
+
+/// A flag that does not change in the loop, and the value that it has where a view is used.
+pub type Guard = Option<(Atom, bool)>;
+
+/// The items of one sequence that a loop visits at constant distances from one another.
+struct Group {
+    sequence: Place,
+    /// The offset of the lowest.
+    offset: Offset,
+    /// How much further the highest is.
+    reach: i128,
+    guard: Guard,
+    only_adds: bool,
+}
+
+/// Runs the pass.
+pub fn take_views(vars: &mut Vars, block: &mut Block) {
+    for stmt in block {
+        let is_innermost =
+            matches!(stmt, Stmt::For(_)) && !stmt.blocks().flatten().any(|inner| inner.any(&stands_in_the_way));
+        if !is_innermost {
+            stmt.blocks_mut().for_each(|inner| take_views(vars, inner));
+            continue;
+        }
+        let (written, mut varying) = (stmt.written(vars), stmt.locals());
+        let (locals, Stmt::For(counted)) = (varying.clone(), &mut *stmt) else { continue };
+        varying.extend(&written);
+        let mut before: Block = counted.body.extract_if(.., |inner| is_invariant(vars, inner, &mut varying)).collect();
+        let strides = Strides::of(counted, varying.clone());
+        let mut after = Block::new();
+        for group in groups(vars, counted, &strides, &varying, &written)
+            .into_iter()
+            .filter(|group| !locals.contains(&group.sequence.root))
+        {
+            let view = slice(vars, &group, counted.count, written.contains(&group.sequence.root), &mut before);
+            redirect(vars, counted, &strides, &group, &view);
+            if group.only_adds && vars[view.root].tangent.is_some() && !counted.descending {
+                stencil::carry(vars, counted, view.root, (group.reach, group.guard), &mut before, &mut after);
+            }
+        }
+        if !before.is_empty() {
+            let count = counted.count;
+            before.push(std::mem::replace(stmt, Stmt::Unreachable));
+            before.append(&mut after);
+            let mut guarded = Block::new();
+            let runs = vars.define(&mut guarded, Ty::BOOL, Expr::Compare(Comparison::Less, Atom::index(0), count));
+            guarded.push(Stmt::If(runs.into(), before, Block::new()));
+            *stmt = Stmt::Scope(vars.label(), guarded);
+        }
+    }
+}
+
+fn stands_in_the_way(stmt: &Stmt) -> bool {
+    match stmt {
+        Stmt::Let(_, Expr::Foreign(foreign)) => foreign.effect == Effect::Unknown,
+        Stmt::For(_) | Stmt::Loop(_) | Stmt::Break(..) | Stmt::Abort(_) | Stmt::Unreachable | Stmt::Run(..) => true,
+        _ => false,
+    }
+}
+
+fn is_invariant(vars: &Vars, stmt: &Stmt, varying: &mut HashSet<Var>) -> bool {
+    let Stmt::Let(var, expr) = stmt else { return false };
+    let is_pure = match expr {
+        Expr::Foreign(foreign) => foreign.effect == Effect::Cheap && vars.types.is_copy(vars[*var].ty),
+        Expr::Int(..) | Expr::Len(_) | Expr::Read(_) => vars.is_scalar(*var),
+        _ => expr.is_total() && vars.is_scalar(*var),
+    };
+    is_pure && !vars[*var].mutable && !expr.mentioned().iter().any(|used| varying.contains(used)) && varying.remove(var)
+}
+
+/// The statements of a loop's body that run in every iteration if they run in any, and those that may not.
+fn by_guard<'a>(body: &'a Block, varying: &HashSet<Var>) -> Vec<(&'a Stmt, Option<Guard>)> {
+    let mut found = Vec::new();
+    for stmt in body {
+        found.push((stmt, Some(None)));
+        let flag = if let Stmt::If(flag, ..) = stmt {
+            Some(*flag).filter(|flag| flag.var().is_none_or(|var| !varying.contains(&var)))
+        } else {
+            None
+        };
+        for (block, holds) in stmt.blocks().zip([true, false]) {
+            for inner in block {
+                found.push((inner, flag.map(|flag| Some((flag, holds)))));
+                inner.blocks().flatten().for_each(|deeper| deeper.walk(&mut |deeper| found.push((deeper, None))));
+            }
+        }
+    }
+    found
+}
+
+fn groups(vars: &Vars, counted: &For, strides: &Strides, varying: &HashSet<Var>, written: &HashSet<Var>) -> Vec<Group> {
+    let (mut groups, mut irregular): (Vec<Group>, _) = (Vec::new(), HashSet::new());
+    for (stmt, guard) in by_guard(&counted.body, varying) {
+        stmt.uses(&mut |used| {
+            let Use::Place(place, access) = used else { return used.vars(&mut |var| irregular.extend([var])) };
+            let found = strides
+                .step_of(place)
+                .map(|(at, offset)| (Place { root: place.root, path: place.path[..at].to_vec() }, offset));
+            let is_sequence = |sequence: &Place| {
+                vars[place.root].tangent.is_some() || matches!(vars.types.kind(vars.place_ty(sequence)), Kind::Seq(..))
+            };
+            let (Some((sequence, offset)), Some(guard)) = (found.filter(|(sequence, _)| is_sequence(sequence)), guard)
+            else {
+                return irregular.extend([place.root]);
+            };
+            let adds = access == Access::Accumulate && place.path.len() == sequence.path.len() + 1;
+            match groups
+                .iter_mut()
+                .find(|group| group.sequence == sequence && group.offset.terms == offset.terms && group.guard == guard)
+            {
+                Some(group) => {
+                    let highest = offset.constant.max(group.offset.constant + group.reach);
+                    group.offset.constant = group.offset.constant.min(offset.constant);
+                    (group.reach, group.only_adds) = (highest - group.offset.constant, group.only_adds && adds);
+                }
+                None => groups.push(Group { sequence, offset: offset.clone(), reach: 0, guard, only_adds: adds }),
+            }
+        });
+    }
+    // A mutable view must be the loop's only way to its variable. Every view of a tangent is mutable.
+    let roots: Vec<Var> = groups.iter().map(|group| group.sequence.root).collect();
+    groups.retain(|Group { sequence: Place { root, .. }, .. }| {
+        let is_sole = !irregular.contains(root) && roots.iter().filter(|other| *other == root).count() == 1;
+        is_sole || !written.contains(root) && vars[*root].tangent.is_none()
+    });
+    groups
+}
+
+/// Appends the definition of a group's view, and returns the place that holds its items.
+fn slice(vars: &mut Vars, group: &Group, count: Atom, is_written: bool, before: &mut Block) -> Place {
+    let (root, item) = (vars[group.sequence.root].clone(), vars.place_ty(&group.sequence.at(Atom::index(0))));
+    let mutability = if is_written || root.tangent.is_some() { Mutability::Mutable } else { Mutability::Shared };
+    let items = vars.types.add(Kind::Seq(item, Storage::Slice));
+    let ty = vars.types.add(Kind::Ref(items, mutability));
+    let view = vars.add(ty);
+    vars[view].name = root.name.map(|name| format!("{name}_view"));
+    vars[view].tangent = root.tangent.map(|tangent| TangentInfo { borrowed: true, wanted: None, ..tangent });
+
+    let mut code = Block::new();
+    let (start, len) =
+        (group.offset.start(vars, &mut code), plus(vars, &mut code, count, Atom::Int(group.reach, Ty::USIZE)));
+    let borrow = Expr::Borrow(group.sequence.then(Step::Span { start, len }), mutability);
+    if let Some((flag, holds)) = group.guard {
+        let mut arms = [(code, borrow), (Block::new(), Expr::Zero)].map(|(mut block, value)| {
+            let part = vars.twin(view);
+            block.extend([Stmt::Let(part, value), Stmt::Store(view.into(), part.into())]);
+            block
+        });
+        arms.rotate_left(usize::from(!holds));
+        let [then, otherwise] = arms;
+        before.extend([Stmt::Declare(view), Stmt::If(flag, then, otherwise)]);
+    } else {
+        before.extend(code.into_iter().chain([Stmt::Let(view, borrow)]));
+    }
+    if root.tangent.is_some() { view.into() } else { Place::from(view).then(Step::Deref) }
+}
+
+/// Sends the group's accesses through its view.
+fn redirect(vars: &mut Vars, counted: &mut For, strides: &Strides, group: &Group, view: &Place) {
+    let mut indices = Block::new();
+    let mut visit = |stmt: &mut Stmt| {
+        stmt.uses_mut(&mut |used| {
+            let Use::Place(place, _) = used else { return };
+            let Some((at, offset)) = strides.step_of(place).filter(|_| place.root == group.sequence.root) else {
+                return;
+            };
+            if place.path[..at] == group.sequence.path
+                && offset.terms == group.offset.terms
+                && (0..=group.reach).contains(&(offset.constant - group.offset.constant))
+            {
+                let index = plus(
+                    vars,
+                    &mut indices,
+                    counted.counter.into(),
+                    Atom::Int(offset.constant - group.offset.constant, Ty::USIZE),
+                );
+                *place = Place { root: view.root, path: [&view.at(index).path, &place.path[at + 1..]].concat() };
+            }
+        });
+    };
+    for stmt in &mut counted.body {
+        match (stmt, group.guard) {
+            (Stmt::If(flag, then, otherwise), Some((guard, holds))) if *flag == guard => {
+                (if holds { then } else { otherwise }).iter_mut().for_each(&mut visit)
+            }
+            (stmt, None) => visit(stmt),
+            _ => {}
+        }
+    }
+    counted.body.splice(..0, indices);
+}
