@@ -73,9 +73,9 @@ macro_rules! traversals {
                         }
                     }
                     Expr::Read(place) | Expr::Unwrap(place) => visit(Use::Place(place, Access::Consume)),
-                    Expr::Clone(place) | Expr::Borrow(place, Mutability::Shared) => visit(Use::Place(place, Access::Read)),
+                    Expr::Clone(place) | Expr::Borrow(place, Mutability::Shared) | Expr::View(place, Mutability::Shared) => visit(Use::Place(place, Access::Read)),
                     Expr::Len(place) | Expr::IsPresent(place) => visit(Use::Place(place, Access::Inspect)),
-                    Expr::Take(place) | Expr::Total(place) | Expr::Borrow(place, Mutability::Mutable) => {
+                    Expr::Take(place) | Expr::Total(place) | Expr::Borrow(place, Mutability::Mutable) | Expr::View(place, Mutability::Mutable) => {
                         visit(Use::Place(place, Access::Modify));
                     }
                     Expr::Foreign(foreign) => foreign.$name(visit),

@@ -252,6 +252,8 @@ pub enum Expr {
     Clone(Place),
     /// A reference, as a value with a tangent of its own. Only passive places and tangents are borrowed mutably.
     Borrow(Place, Mutability),
+    /// A reference to the span that a loop will index. Out of bounds, it panics as the loop would have.
+    View(Place, Mutability),
     /// The payload, moved out of a place that has one.
     Unwrap(Place),
     /// The length of a sequence.

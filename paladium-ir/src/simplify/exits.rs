@@ -3,6 +3,8 @@
 //! Afterwards nothing follows a statement that never finishes, no branch that always jumps away has
 //! statements after it, and a scope remains only if something leaves it early or it must drop a host value.
 
+use std::collections::VecDeque;
+
 use crate::{Block, Exit, Expr, Label, Stmt, Vars, breaks_to, diverges};
 
 /// Replaces each failing return by [`Stmt::Abort`], for a caller that wants no derivative of a failure.
@@ -15,12 +17,12 @@ pub fn abort_on_failure(block: &mut Block) {
 
 /// Runs the pass.
 pub fn straighten_exits(vars: &Vars, block: &mut Block) {
-    let mut rest = std::mem::take(block).into_iter();
-    while let Some(mut stmt) = rest.next() {
+    let mut rest = VecDeque::from(std::mem::take(block));
+    while let Some(mut stmt) = rest.pop_front() {
         if let Stmt::If(_, then, otherwise) = &mut stmt {
             match (jumps_away(then), jumps_away(otherwise)) {
-                (true, false) => otherwise.extend(rest.by_ref()),
-                (false, true) => then.extend(rest.by_ref()),
+                (true, false) => otherwise.extend(rest.drain(..)),
+                (false, true) => then.extend(rest.drain(..)),
                 _ => {}
             }
         }
@@ -29,9 +31,14 @@ pub fn straighten_exits(vars: &Vars, block: &mut Block) {
         match stmt {
             Stmt::Scope(label, mut body) => {
                 drop_final_breaks(&mut body, label);
-                if breaks_to(&body, label) || (rest.len() > 0 && owns_host_value(vars, &body)) {
+                if breaks_to(&body, label) || (!rest.is_empty() && owns_host_value(vars, &body)) {
                     block.push(Stmt::Scope(label, body));
                 } else {
+                    // A final branch that jumps away can now take in what follows the scope.
+                    let reopens = !rest.is_empty()
+                        && !ends
+                        && matches!(body.last(), Some(last @ Stmt::If(..)) if last.may_exit());
+                    body.pop_if(|_| reopens).into_iter().for_each(|last| rest.push_front(last));
                     block.extend(body);
                 }
             }

@@ -3,6 +3,7 @@
 mod affine;
 mod order;
 mod stencil;
+mod sums;
 mod views;
 
 use crate::{Block, Vars, simplify};

@@ -1,12 +1,13 @@
 //! Checks bounds once, in front of an innermost loop, by slicing out the items that it will visit.
 //!
-//! A loop qualifies if it always runs to its end and has no effects, so that a panic may come early. Its
+//! A loop qualifies if it always runs to its end and has no effects, so that a panic may come early: a
+//! buffer that the loop was filling is all that can tell. Its
 //! invariant indices and loads move in front of it too.
 
 use std::collections::HashSet;
 
 use super::affine::{Offset, Strides, plus};
-use super::stencil;
+use super::{stencil, sums};
 use crate::{
     Access, Atom, Block, Comparison, Effect, Expr, For, Kind, Mutability, Place, Step, Stmt, Storage, TangentInfo, Ty,
     Use, Var, Vars,
@@ -37,6 +38,13 @@ pub fn take_views(vars: &mut Vars, block: &mut Block) {
         }
         let (written, mut varying) = (stmt.written(vars), stmt.locals());
         let (locals, Stmt::For(counted)) = (varying.clone(), &mut *stmt) else { continue };
+        let is_callers = |var: &Var| {
+            vars[*var].tangent.is_none()
+                && matches!(vars.types.kind(vars[*var].ty), Kind::Ref(target, Mutability::Mutable) if vars.types.is_scalar(*target))
+        };
+        if written.iter().any(is_callers) {
+            continue;
+        }
         varying.extend(&written);
         let mut before: Block = counted.body.extract_if(.., |inner| is_invariant(vars, inner, &mut varying)).collect();
         let strides = Strides::of(counted, varying.clone());
@@ -51,6 +59,7 @@ pub fn take_views(vars: &mut Vars, block: &mut Block) {
                 stencil::carry(vars, counted, view.root, (group.reach, group.guard), &mut before, &mut after);
             }
         }
+        sums::split(vars, counted, &locals, &mut before, &mut after);
         if !before.is_empty() {
             let count = counted.count;
             before.push(std::mem::replace(stmt, Stmt::Unreachable));
@@ -136,6 +145,8 @@ fn groups(vars: &Vars, counted: &For, strides: &Strides, varying: &HashSet<Var>,
         let is_sole = !irregular.contains(root) && roots.iter().filter(|other| *other == root).count() == 1;
         is_sole || !written.contains(root) && vars[*root].tangent.is_none()
     });
+    // A bad index is reported against the user's own sequence.
+    groups.sort_by_key(|group| vars[group.sequence.root].tangent.is_some());
     groups
 }
 
@@ -152,7 +163,7 @@ fn slice(vars: &mut Vars, group: &Group, count: Atom, is_written: bool, before: 
     let mut code = Block::new();
     let (start, len) =
         (group.offset.start(vars, &mut code), plus(vars, &mut code, count, Atom::Int(group.reach, Ty::USIZE)));
-    let borrow = Expr::Borrow(group.sequence.then(Step::Span { start, len }), mutability);
+    let borrow = Expr::View(group.sequence.then(Step::Span { start, len }), mutability);
     if let Some((flag, holds)) = group.guard {
         let mut arms = [(code, borrow), (Block::new(), Expr::Zero)].map(|(mut block, value)| {
             let part = vars.twin(view);

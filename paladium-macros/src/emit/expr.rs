@@ -2,7 +2,8 @@
 
 use paladium_ir::rules::Prim;
 use paladium_ir::{
-    Atom, Comparison, Expr, Foreign, Input, IntOp, Kind, Mutability, Shape, Snippet, Storage, Ty, Var, Wrapper,
+    Atom, Comparison, Expr, Foreign, Input, IntOp, Kind, Mutability, Place, Shape, Snippet, Step, Storage, Ty, Var,
+    Wrapper,
 };
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote;
@@ -40,6 +41,18 @@ impl Printer<'_> {
                 }
             }
             Expr::Borrow(place, mutability) => return self.borrow(place, *mutability),
+            Expr::View(place, mutability) => match place.path.split_last() {
+                Some((&Step::Span { start, len }, path)) if vars[place.root].tangent.is_none() => {
+                    let items = self.borrow(&Place { root: place.root, path: path.to_vec() }, *mutability);
+                    let (start, len) = (self.index(start), self.index(len));
+                    if *mutability == Mutability::Shared {
+                        quote!(#rt::view(#items, #start, #len))
+                    } else {
+                        quote!(#rt::view_mut(#items, #start, #len))
+                    }
+                }
+                _ => return self.borrow(place, *mutability),
+            },
             Expr::Len(place) => {
                 let place = self.place(place, false).within(Level::Primary);
                 quote!(#place.len())

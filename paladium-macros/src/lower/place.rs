@@ -84,7 +84,7 @@ impl Lowerer {
                 });
                 self.slice(base, Range { start, end, inclusive: false })
             }
-            (position, Some(Kind::Int)) => Ok(base.at(self.usize(position)?)),
+            (position, Some(Kind::Int)) => self.usize(position).map(|index| self.item(base, index)),
             (position, _) if is_sequence => Ok(base.at(self.usize(position)?)),
             (position, _) => {
                 let target = self.fresh(Kind::Opaque);
@@ -96,6 +96,17 @@ impl Lowerer {
                 })?;
                 Ok(Place::from(item).then(Step::Deref))
             }
+        }
+    }
+
+    /// `sequence[index]`. An index that surely lies in a span is counted from the start of the whole sequence.
+    pub(super) fn item(&mut self, mut sequence: Place, index: Atom) -> Place {
+        match (sequence.path.last().copied(), index.as_int()) {
+            (Some(Step::Span { start, len: Atom::Int(len, _) }), Some(offset)) if (0..len).contains(&offset) => {
+                sequence.path.pop();
+                sequence.at(self.int(IntOp::Add, start, index))
+            }
+            _ => sequence.at(index),
         }
     }
 

@@ -63,6 +63,27 @@ pub fn apply<A, R>(arguments: A, function: impl FnOnce(A) -> R) -> R {
     function(arguments)
 }
 
+/// The `len` items from `start`.
+#[inline(always)]
+#[track_caller]
+pub fn view<T>(items: &[T], start: usize, len: usize) -> &[T] {
+    items.get(start..).and_then(|rest| rest.get(..len)).unwrap_or_else(|| out_of_bounds(items.len(), start))
+}
+
+/// The `len` items from `start`.
+#[inline(always)]
+#[track_caller]
+pub fn view_mut<T>(items: &mut [T], start: usize, len: usize) -> &mut [T] {
+    let all = items.len();
+    items.get_mut(start..).and_then(|rest| rest.get_mut(..len)).unwrap_or_else(|| out_of_bounds(all, start))
+}
+
+#[cold]
+#[track_caller]
+fn out_of_bounds(len: usize, start: usize) -> ! {
+    panic!("index out of bounds: the len is {len} but the index is {}", start.max(len))
+}
+
 /// A constant in a generic float type.
 #[inline(always)]
 pub fn lit<T: Scalar>(value: f64) -> T {

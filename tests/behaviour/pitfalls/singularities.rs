@@ -147,7 +147,8 @@ fn through_f32() {
         let narrow = x[0] as f32;
         f64::from(3.0 * narrow) * x[0]
     }
-    agrees!(f, at [1.5] => 6.75, [9.0]);
+    assert_eq!(f::value_and_grad(&[1.5]), (6.75, vec![9.0]));
+    agrees!(f, in f32);
 }
 
 /// An integer cast stops it.
