@@ -82,6 +82,8 @@ pub struct For {
     pub count: Atom,
     /// Whether the counter runs downwards.
     pub descending: bool,
+    /// References that the body uses, of which none overlaps a mutable one.
+    pub disjoint: Vec<Var>,
     /// The body.
     pub body: Block,
 }
@@ -168,7 +170,12 @@ pub enum TapeOp {
 impl Stmt {
     /// A loop whose counter runs upwards.
     pub fn counted(counter: Var, count: Atom, body: Block) -> Stmt {
-        Stmt::For(For { counter, count, descending: false, body })
+        Stmt::For(For { counter, count, descending: false, disjoint: Vec::new(), body })
+    }
+
+    /// A loop whose counter runs downwards.
+    pub fn counted_down(counter: Var, count: Atom, body: Block) -> Stmt {
+        Stmt::For(For { counter, count, descending: true, disjoint: Vec::new(), body })
     }
 
     /// The blocks directly inside this statement.

@@ -64,7 +64,7 @@ impl<'a> Reverser<'a> {
         let body = self.statements(&[]);
         let mut closed = self.close(body, Some(count));
         out.append(&mut closed.before.backward);
-        out.push(Stmt::For(For { counter, count, descending: true, body: closed.body.backward }));
+        out.push(Stmt::counted_down(counter, count, closed.body.backward));
         closed.before.forward.push(rebuild(closed.body.forward));
         closed.before.forward
     }
@@ -86,7 +86,7 @@ impl<'a> Reverser<'a> {
         body.forward.splice(at..at, raise);
 
         let count = self.final_value(trips, out);
-        out.push(Stmt::For(For { counter, count, descending: true, body: body.backward }));
+        out.push(Stmt::counted_down(counter, count, body.backward));
         vec![Stmt::Let(trips, Expr::Atom(Atom::index(0))), rebuild(body.forward)]
     }
 

@@ -10,7 +10,7 @@ use super::affine::{Offset, Strides, plus};
 use super::{stencil, sums};
 use crate::{
     Access, Atom, Block, Comparison, Effect, Expr, For, Kind, Mutability, Place, Step, Stmt, Storage, TangentInfo, Ty,
-    Use, Var, Vars,
+    Use, Var, Vars, contains,
 };
 
 /// A flag that does not change in the loop, and the value that it has where a view is used.
@@ -55,9 +55,14 @@ pub fn take_views(vars: &mut Vars, block: &mut Block) {
         {
             let view = slice(vars, &group, counted.count, written.contains(&group.sequence.root), &mut before);
             redirect(vars, counted, &strides, &group, &view);
+            counted.disjoint.push(view.root);
             if group.only_adds && vars[view.root].tangent.is_some() && !counted.descending {
                 stencil::carry(vars, counted, view.root, (group.reach, group.guard), &mut before, &mut after);
             }
+        }
+        let may_escape = |inner: &Stmt| matches!(inner, Stmt::Let(var, _) if vars.types.may_borrow(vars[*var].ty) && vars[*var].tangent.is_none());
+        if contains(&counted.body, may_escape) || counted.count.as_int().is_some_and(|count| count < 8) {
+            counted.disjoint.clear();
         }
         sums::split(vars, counted, &locals, &mut before, &mut after);
         if !before.is_empty() {

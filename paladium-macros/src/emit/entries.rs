@@ -141,7 +141,8 @@ impl Entries<'_> {
     /// A function that can run twice goes without guards and with speculation first, and again only if that fails.
     fn run(&self) -> TokenStream {
         let Interface { rt, generics, signature, .. } = self.interface;
-        let [seed, keep, tape, kept, is_sound] = ["seed", "keep", "tape", "kept", "is_sound"].map(private_ident);
+        let [seed, keep, tape, kept, held, is_sound] =
+            ["seed", "keep", "tape", "kept", "held", "is_sound"].map(private_ident);
         let (site, function, passed, (before, slots, after)) =
             (self.interface.site(), self.interface.function_value(), self.passed(), self.slots());
         let contract_seed = self.contract_seed(&seed);
@@ -152,25 +153,24 @@ impl Entries<'_> {
             (None, gradient) => quote!(#rt::has_nan(::core::slice::from_ref(#gradient))),
         });
         let attempt = self.dispatched(quote!({
-            let #seed = ::core::clone::Clone::clone(&#seed);
+            let (mut #tape, #seed) = (GUESSES.tape(), ::core::clone::Clone::clone(&#seed));
             let #kept = #unguarded;
-            (#kept, !(false #(| #has_nan)*))
+            (#kept, GUESSES.held(&#tape), !(false #(| #has_nan)*))
         }));
+        let guarded = quote!({ let mut #tape = #rt::Tape::default(); let #kept = #guarded; #kept });
         let fast = self.is_copy.iter().all(|&is_copy| is_copy).then(|| {
             quote!(if const { Self::is_repeatable(#DEEPEST_CALL) } {
                 static GUESSES: #rt::Guesses = #rt::Guesses::new();
                 loop {
-                    let mut #tape = GUESSES.tape();
-                    let (#kept, #is_sound) = #attempt;
-                    let held = GUESSES.held(&#tape);
-                    if #is_sound && held {
-                        return #kept;
+                    let (#kept, #held, #is_sound) = #attempt;
+                    if !#held || !#is_sound {
+                        #reset
+                        if !#held {
+                            continue;
+                        }
+                        #rt::rarely(move || { #guarded; });
                     }
-                    ::core::mem::drop(#tape);
-                    #reset
-                    if held {
-                        return #rt::rarely(move || { let mut #tape = #rt::Tape::default(); #guarded });
-                    }
+                    return #kept;
                 }
             })
         });
@@ -197,7 +197,6 @@ impl Entries<'_> {
                 _: #site, #declared #(#buffers)* #seed: #seed_type, #(#adjoints)* #keep: impl ::core::ops::Fn(#output) -> PaladiumKept,
             ) -> PaladiumKept #bounds {
                 #fast
-                let mut #tape = #rt::Tape::default();
                 #before
                 let #kept = #careful;
                 #after

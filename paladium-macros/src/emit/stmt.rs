@@ -235,14 +235,7 @@ impl Printer<'_> {
                     (then, otherwise) => quote!(if #condition { #then } else { #otherwise }),
                 }
             }
-            Stmt::For(For { counter, count, descending, body }) => {
-                let (count, counter, body) = (self.atom(*count), self.name(*counter), self.block(body));
-                if *descending {
-                    quote!(for #counter in (0..#count).rev() { #body })
-                } else {
-                    quote!(for #counter in 0..#count { #body })
-                }
-            }
+            Stmt::For(counted) => self.counted(counted),
             Stmt::Loop(body) => {
                 let body = self.block(body);
                 quote!(loop { #body })
@@ -263,6 +256,22 @@ impl Printer<'_> {
             }
             Stmt::Tape(op) => self.tape(op, &rt),
         }
+    }
+
+    fn counted(&mut self, For { counter, count, descending, disjoint, body }: &For) -> TokenStream {
+        let (count, counter, body) = (self.atom(*count), self.name(*counter), self.block(body));
+        let range = if *descending { quote!((0..#count).rev()) } else { quote!(0..#count) };
+        let is_mutable =
+            |view: &Var| matches!(self.vars.types.kind(self.vars[*view].ty), Kind::Ref(_, Mutability::Mutable));
+        if !(2..=12).contains(&disjoint.len()) || !disjoint.iter().any(is_mutable) {
+            return quote!(for #counter in #range { #body });
+        }
+        let arity = disjoint.len();
+        // Only of a function's parameters does LLVM learn that they do not overlap.
+        let borrows: Vec<_> =
+            disjoint.iter().map(|view| if is_mutable(view) { quote!(&mut) } else { quote!(&) }).collect();
+        let (names, rt): (Vec<_>, _) = (disjoint.iter().map(|&view| self.name(view)).collect(), &self.rt);
+        quote!(#rt::Disjoint::<#arity>::call(#(#borrows *#names,)* #[inline(always)] |#(#names),*| for #counter in #range { #body });)
     }
 
     fn accumulate(&mut self, place: &Place, sign: Sign, value: Atom) -> TokenStream {

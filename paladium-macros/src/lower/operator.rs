@@ -82,7 +82,12 @@ impl Lowerer {
             .hinted(hint)
             .filter(|&ty| self.kind(ty) == Kind::Int && arithmetic(op).is_some())
             .map_or(Hint::None, Hint::Type);
-        let mut left = self.expr(&binary.left, integer)?;
+        let left_hint = if arithmetic(op).is_some() && self.is_float_factor(binary, hint) {
+            Hint::Type(self.fresh(Kind::Float))
+        } else {
+            integer
+        };
+        let mut left = self.expr(&binary.left, left_hint)?;
         let is_scalar = matches!(self.kind_behind(&left), Some(Kind::Float | Kind::Int | Kind::Bool));
         if is_scalar
             || matches!(&left, Val::Place(place) if self.vars[place.root].mutable) && self.scan(&binary.right).assigns
@@ -105,6 +110,29 @@ impl Lowerer {
             self.warn_of_equality(binary, [&left, &right], &kind);
         }
         self.scalar_operator(op, kind, left, right)
+    }
+
+    /// Whether the left operand is arithmetic that must give a float, as in `0.5 * DT * x` with `x` differentiated.
+    fn is_float_factor(&mut self, binary: &syn::ExprBinary, hint: Hint) -> bool {
+        if !matches!(*binary.left, syn::Expr::Binary(_) | syn::Expr::Paren(_) | syn::Expr::Unary(_)) {
+            return false;
+        }
+        let has_floats = |this: &mut Self| {
+            let is_scalar = matches!(
+                &*binary.right,
+                syn::Expr::Path(_)
+                    | syn::Expr::Index(_)
+                    | syn::Expr::Paren(_)
+                    | syn::Expr::Binary(_)
+                    | syn::Expr::Unary(_)
+            );
+            let scan = this.scan(&binary.right);
+            is_scalar
+                && !scan.calls
+                && !crate::host::words(&scan.code).contains(&"as".into())
+                && !this.may_be_passive(&scan)
+        };
+        self.hinted_kind(hint) == Some(Kind::Float) || has_floats(self)
     }
 
     /// The kind of scalar that both operands are, or must be for the program to have a derivative.

@@ -19,3 +19,20 @@ pub fn dispatch<R>(sweep: impl FnOnce() -> R) -> R {
     }
     sweep()
 }
+
+/// Passes a loop's slices to it as parameters, which tells LLVM that they do not overlap.
+pub struct Disjoint<const ARITY: usize>;
+
+macro_rules! disjoint {
+    ($($slice:ident $at:tt)+) => {
+        #[allow(non_snake_case, clippy::too_many_arguments, reason = "a loop has as many as it has")]
+        impl Disjoint<{ [$($at),+].len() }> {
+            /// Runs the loop.
+            #[inline(always)]
+            pub fn call<$($slice),+>($($slice: $slice,)+ body: impl FnOnce($($slice),+)) {
+                body($($slice),+);
+            }
+        }
+    };
+}
+super::for_tuples!(disjoint);

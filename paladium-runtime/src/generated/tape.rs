@@ -104,24 +104,29 @@ impl Tape {
 
     #[inline(always)]
     fn extend(&mut self, count: usize) -> &mut [u64] {
+        if count == 0 {
+            return &mut [];
+        }
         let (start, end) = (self.top, self.top + count);
         if end > self.words.len() {
-            self.grow(end);
+            // By value, so that the tape itself can live in registers.
+            self.words = grown(std::mem::take(&mut self.words), end);
         }
         self.top = end;
         &mut self.words[start..end]
     }
+}
 
-    #[cold]
-    #[inline(never)]
-    fn grow(&mut self, needed: usize) {
-        if self.words.is_empty() {
-            self.words = SPARE.try_with(Cell::take).unwrap_or_default();
-        }
-        if needed > self.words.len() {
-            self.words.resize(needed.max(2 * self.words.len()).max(128), 0);
-        }
+#[cold]
+#[inline(never)]
+fn grown(mut words: Vec<u64>, needed: usize) -> Vec<u64> {
+    if words.is_empty() {
+        words = SPARE.try_with(Cell::take).unwrap_or_default();
     }
+    if needed > words.len() {
+        words.resize(needed.max(2 * words.len()).max(128), 0);
+    }
+    words
 }
 
 impl Drop for Tape {
@@ -161,6 +166,9 @@ impl<'t> Saved<'t> {
 
     #[inline(always)]
     fn take(&mut self, count: usize) -> &'t [u64] {
+        if count == 0 {
+            return &[];
+        }
         let (below, taken) = self.0.split_at(self.0.len().wrapping_sub(count));
         self.0 = below;
         taken
