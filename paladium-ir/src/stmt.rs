@@ -216,10 +216,7 @@ impl Stmt {
 
     /// Whether this statement itself pushes to the tape or pops from it.
     pub fn uses_tape(&self) -> bool {
-        match self {
-            Stmt::Call(_) | Stmt::Tape(_) | Stmt::Let(_, Expr::PopSlice) => true,
-            _ => false,
-        }
+        matches!(self, Stmt::Call(_) | Stmt::Tape(_) | Stmt::Let(_, Expr::PopSlice))
     }
 
     /// Whether this statement can jump to a label outside it.

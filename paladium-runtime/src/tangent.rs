@@ -19,9 +19,9 @@ pub trait Tangent: Clone {
     #[doc(hidden)]
     fn scale_tangent(&mut self, factor: f64);
 
-    /// Whether `test` holds of any entry. It does not stop early, so that it vectorises.
+    /// The union of the `bits` of every entry: a test of them all that vectorises.
     #[doc(hidden)]
-    fn any_tangent_entry(&self, test: impl Fn(f64) -> bool + Copy) -> bool;
+    fn tangent_bits(&self, bits: impl Fn(f64) -> u64 + Copy) -> u64;
 
     /// The first two lengths that differ between this tangent and `other`.
     #[doc(hidden)]
@@ -49,8 +49,8 @@ macro_rules! floats {
             }
 
             #[inline(always)]
-            fn any_tangent_entry(&self, test: impl Fn(f64) -> bool + Copy) -> bool {
-                test(f64::from(*self))
+            fn tangent_bits(&self, bits: impl Fn(f64) -> u64 + Copy) -> u64 {
+                bits(f64::from(*self))
             }
         }
     )*};
@@ -66,8 +66,8 @@ macro_rules! each_part {
         }
 
         #[inline(always)]
-        fn any_tangent_entry(&self, test: impl Fn(f64) -> bool + Copy) -> bool {
-            self.iter().fold(false, |found, part| found | part.any_tangent_entry(test))
+        fn tangent_bits(&self, bits: impl Fn(f64) -> u64 + Copy) -> u64 {
+            self.iter().fold(0, |found, part| found | part.tangent_bits(bits))
         }
 
         fn tangent_mismatch(&self, other: &Self) -> Option<(usize, usize)> {
@@ -140,8 +140,8 @@ impl Tangent for () {
     fn scale_tangent(&mut self, _: f64) {}
 
     #[inline(always)]
-    fn any_tangent_entry(&self, _: impl Fn(f64) -> bool + Copy) -> bool {
-        false
+    fn tangent_bits(&self, _: impl Fn(f64) -> u64 + Copy) -> u64 {
+        0
     }
 }
 
@@ -164,8 +164,8 @@ macro_rules! tuple {
             }
 
             #[inline(always)]
-            fn any_tangent_entry(&self, test: impl Fn(f64) -> bool + Copy) -> bool {
-                $(self.$at.any_tangent_entry(test))|+
+            fn tangent_bits(&self, bits: impl Fn(f64) -> u64 + Copy) -> u64 {
+                $(self.$at.tangent_bits(bits))|+
             }
 
             fn tangent_mismatch(&self, other: &Self) -> Option<(usize, usize)> {

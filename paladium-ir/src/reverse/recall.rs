@@ -122,7 +122,7 @@ impl Reverser<'_> {
         };
         match expr {
             Expr::Prim(prim, ..) if prim.is_costly() => Plan::Save,
-            Expr::Read(place) => self.from_snapshot(place, definition).unwrap_or_else(|| reread(place, Expr::Read)),
+            Expr::Read(place) => self.snapshot_plan(place, definition).unwrap_or_else(|| reread(place, Expr::Read)),
             Expr::Len(place) => reread(place, Expr::Len),
             Expr::IsPresent(place) => reread(place, Expr::IsPresent),
             Expr::Foreign(foreign)
@@ -216,7 +216,7 @@ impl Reverser<'_> {
         true
     }
 
-    fn from_snapshot(&self, place: &Place, read: &Definition) -> Option<Plan> {
+    fn snapshot_plan(&self, place: &Place, read: &Definition) -> Option<Plan> {
         let (sequence, index) = place.as_item()?;
         // A sequence that two nested loops scan from its start is read many times over.
         let scans = self.frames.iter().any(|frame| matches!(frame.iteration, Some(Iteration::Counted(counted, _)) if index.var() == Some(counted.counter)));

@@ -23,7 +23,7 @@ fn sweep(vars: &Vars, block: &mut Block, counts: &mut HashMap<Var, usize>) {
             _ => false,
         };
         if dead {
-            stmt.mentions(&mut |var| drop(counts.entry(var).and_modify(|count| *count -= 1)));
+            stmt.mentions(&mut |var| *counts.entry(var).or_insert(1) -= 1);
         } else {
             kept.push(stmt);
         }

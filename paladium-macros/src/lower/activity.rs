@@ -95,9 +95,7 @@ impl Lowerer {
         let param = self.params.iter().position(|&param| param == root);
         match (self.kind(ty), param) {
             (Kind::Ref(target, Mutability::Mutable), Some(position)) if !self.is_mutable_reference(target) => {
-                if !self.activity.active.contains(&root) {
-                    self.hindsight.outputs.insert(position);
-                }
+                self.hindsight.outputs.extend((!self.activity.active.contains(&root)).then_some(position));
             }
             (Kind::Ref(..), _) if !place.path.is_empty() => return self.refuse(UNFOLLOWED),
             _ if self.is_mutable_reference(ty) => return self.refuse(UNFOLLOWED),

@@ -197,7 +197,7 @@ impl Lowerer {
                 .into()
             }
             ("Vec", "from", [items]) if self.is_active(items) => {
-                self.place(self.peel(items.clone())).map(|items| self.to_vec(items))?.into()
+                self.place(self.peel(items.clone())).map(|items| self.copy_to_vec(items))?.into()
             }
             ("Vec", "from_iter", [items]) if self.is_active(items) => {
                 self.inline_library(quote!(|items| items.into_iter().collect()), args.to_vec(), Hint::None)?
@@ -417,7 +417,7 @@ impl Lowerer {
                 }
                 Val::Ref(_, mutability) if is_mutable(&vals[owner]) => {
                     let is_slice = matches!(place.path.last(), Some(paladium_ir::Step::Span { .. }));
-                    let copy = if is_slice { self.to_vec(place.clone()) } else { self.cloned(place.clone()) };
+                    let copy = if is_slice { self.copy_to_vec(place.clone()) } else { self.cloned(place.clone()) };
                     self.vars[copy].mutable = mutability == Mutability::Mutable;
                     copies.extend(self.vars[copy].mutable.then(|| (place, copy.into())));
                     Val::Ref(copy.into(), mutability)

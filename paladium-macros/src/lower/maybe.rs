@@ -10,11 +10,13 @@ use super::method::Method;
 use super::value::Val;
 use super::{Hint, Lowerer, Res};
 
+type Payload = Rc<dyn Fn(&mut Lowerer) -> Res<Val>>;
+
 /// An `Option` that has not been built. Its payload reads no memory, so it can be lowered where it is used.
 #[derive(Clone)]
 pub struct Maybe {
     pub present: Atom,
-    pub payload: Rc<dyn Fn(&mut Lowerer) -> Res<Val>>,
+    pub payload: Payload,
     /// What the payload comes from.
     pub parts: Vec<Val>,
 }

@@ -227,7 +227,7 @@ impl Lowerer {
                     (Some(mutability), Val::Place(place)) => self.borrow(place, mutability),
                     (Some(_), val) => Val::Shared(val.into()),
                     (None, Val::Place(rest)) if matches!(rest.path.last(), Some(Step::Span { .. })) => {
-                        self.to_vec(rest).into()
+                        self.copy_to_vec(rest).into()
                     }
                     (None, val) => val,
                 };

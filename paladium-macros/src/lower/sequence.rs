@@ -39,10 +39,10 @@ impl Lowerer {
             }
             ("iter", []) => Val::Iter(self.items(sequence, Some(by))),
             ("into_iter", []) => Val::Iter(self.iter_of(receiver.clone())?),
-            ("to_vec" | "into_vec", []) => self.to_vec(sequence).into(),
+            ("to_vec" | "into_vec", []) => self.copy_to_vec(sequence).into(),
             ("clone", []) if self.is_slice(&sequence) => receiver.clone(),
             ("clone" | "to_owned", []) => {
-                if self.is_slice(&sequence) { self.to_vec(sequence) } else { self.cloned(sequence) }.into()
+                if self.is_slice(&sequence) { self.copy_to_vec(sequence) } else { self.cloned(sequence) }.into()
             }
             ("into" | "try_into", []) => return self.reshape(receiver, sequence, method),
             ("as_slice" | "as_mut_slice" | "as_ref" | "as", []) => Val::Ref(self.whole_span(Val::Place(sequence))?, by),
@@ -108,7 +108,7 @@ impl Lowerer {
         self.define(ty, if self.vars.types.is_copy(ty) { Expr::Read(place) } else { Expr::Clone(place) })
     }
 
-    pub(super) fn to_vec(&mut self, sequence: Place) -> Var {
+    pub(super) fn copy_to_vec(&mut self, sequence: Place) -> Var {
         let item = self.item_ty(self.vars.place_ty(&sequence));
         let ty = self.fresh(Kind::Seq(item, Storage::Vec));
         self.define(ty, Expr::Clone(sequence))
@@ -117,7 +117,7 @@ impl Lowerer {
     /// `into` a `Vec`, and `try_into` an array.
     fn reshape(&mut self, receiver: &Val, sequence: Place, method: &Method) -> Res<Option<Val>> {
         Ok(match (method.name.as_str(), self.hinted_kind(method.hint)) {
-            ("into", Some(Kind::Seq(_, Storage::Vec))) => Some(self.to_vec(sequence).into()),
+            ("into", Some(Kind::Seq(_, Storage::Vec))) => Some(self.copy_to_vec(sequence).into()),
             ("try_into", Some(Kind::Seq(_, Storage::Array(Some(len))))) if self.is_active(receiver) => {
                 let (wanted, found) = (self.constant(&self.host.get(len).clone(), Ty::USIZE), self.len(&sequence));
                 let fits = self.define(Ty::BOOL, Expr::Compare(paladium_ir::Comparison::Equal, wanted.into(), found));

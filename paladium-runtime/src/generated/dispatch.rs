@@ -1,8 +1,9 @@
-//! Runs a sweep with the widest vector instructions that the CPU has.
+//! Runs a sweep with AVX2 if the CPU has it.
 
 /// Calls `sweep`, which must be `#[inline(always)]` to be compiled for the CPU's features.
 ///
-/// No feature changes a result, since Rust never fuses or reorders floating-point arithmetic.
+/// AVX-512 is not used: LLVM then leaves loops of up to 32 items to their scalar remainder, which costs more than
+/// long loops gain. No feature changes a result, since Rust never fuses or reorders floating-point arithmetic.
 #[inline(always)]
 pub fn dispatch<R>(sweep: impl FnOnce() -> R) -> R {
     #[cfg(all(target_arch = "x86_64", not(debug_assertions), not(target_feature = "avx2")))]

@@ -59,7 +59,9 @@ impl Guesses {
 /// Whether any of these tangents holds a NaN.
 #[inline(always)]
 pub fn has_nan<D: Tangent>(tangents: &[D]) -> bool {
-    tangents.iter().fold(false, |found, tangent| found | tangent.any_tangent_entry(f64::is_nan))
+    // Only a NaN's magnitude, as an integer, is above that of infinity.
+    let excess = |entry: f64| f64::INFINITY.to_bits().wrapping_sub(entry.abs().to_bits());
+    tangents.iter().fold(0, |found, tangent| found | tangent.tangent_bits(excess)) >> 63 == 1
 }
 
 /// Zeroes the gradient of the sequence `name`.

@@ -96,7 +96,7 @@ impl Tape {
     pub fn expect_zero<D: Tangent>(&mut self, buffer: &[D]) {
         const LONGEST: usize = 1 << 14;
         if buffer.len() > LONGEST
-            || buffer.iter().fold(false, |found, item| found | item.any_tangent_entry(|entry| entry != 0.0))
+            || buffer.iter().fold(0, |found, item| found | item.tangent_bits(|entry| entry.to_bits() << 1)) != 0
         {
             self.speculation = Speculation::Failed;
         }
@@ -133,10 +133,14 @@ impl Drop for Tape {
     #[inline(always)]
     fn drop(&mut self) {
         if !self.words.is_empty() {
-            let words = std::mem::take(&mut self.words);
-            let _ = SPARE.try_with(|spare| spare.set(words));
+            keep_spare(std::mem::take(&mut self.words));
         }
     }
+}
+
+#[inline(never)]
+fn keep_spare(words: Vec<u64>) {
+    let _ = SPARE.try_with(|spare| spare.set(words));
 }
 
 impl<'t> Saved<'t> {
