@@ -8,6 +8,8 @@ mod host;
 mod lower;
 mod options;
 mod signature;
+#[cfg(test)]
+mod tests;
 mod written;
 
 /// Gives a function its derivatives, as plain code generated at compile time.

@@ -102,16 +102,15 @@ impl Signature {
             Written::Maybe(payload, wrapper) => (payload.clone(), Some(wrapper)),
             _ => (output.clone(), None),
         };
-        let differentiated = match (options.aux, Written::of(&value)) {
-            (true, Written::Tuple(parts)) if parts.len() == 2 => parts[0].clone(),
-            (aux, _) => {
-                if aux {
-                    refuse(&signature.output, "with `aux`, the result must be written as a pair: `(loss, extra)`");
-                }
-                value.clone()
-            }
+        let loss = match Written::of(&value) {
+            Written::Tuple(parts) if options.aux && parts.len() == 2 => Some(parts[0].clone()),
+            _ => None,
         };
-        Signature { generics: generics.0, parameters, output, wrapper, value, differentiated, aux: options.aux }
+        if options.aux && loss.is_none() {
+            refuse(&signature.output, "with `aux`, the result must be written as a pair: `(loss, extra)`");
+        }
+        let (aux, differentiated) = (loss.is_some(), loss.unwrap_or(value.clone()));
+        Signature { generics: generics.0, parameters, output, wrapper, value, differentiated, aux }
     }
 
     /// Whether even stubs of the derivatives can be declared.

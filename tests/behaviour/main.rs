@@ -13,7 +13,6 @@ mod iterators;
 mod memory;
 mod numbers;
 mod passive;
-mod pitfalls;
 mod programs;
 #[path = "../reference/mod.rs"]
 mod reference;

@@ -12,16 +12,4 @@ fn passed(x: f64) -> f64 {
     scaled(x, x * x)
 }
 
-#[differentiable(wrt(x))]
-fn stash(x: f64, out: &mut f64) {
-    *out = x * x;
-}
-
-#[differentiable]
-fn read_back(x: f64) -> f64 {
-    let mut y = 0.0;
-    stash(x, &mut y);
-    y
-}
-
 fn main() {}

@@ -130,6 +130,8 @@ impl Printer<'_> {
 
     fn slots(&mut self, slots: &[Option<Place>], spans: &[Span]) -> TokenStream {
         let rt = self.rt.clone();
+        let span =
+            slots.iter().zip(spans).rfind(|(slot, _)| slot.is_some()).map_or(Span::call_site(), |(_, span)| *span);
         let slot = |(slot, &span): (&Option<Place>, &Span)| {
             let Some(place) = slot else { return locate(quote!(#rt::Discard), span) };
             let tangent = self.borrow(place, Mutability::Mutable);
@@ -139,6 +141,7 @@ impl Printer<'_> {
             locate(wanted.map_or(tangent.0.clone(), optional), span)
         };
         let slots = slots.iter().zip(spans).map(slot);
-        quote!((#(#slots,)*))
+        // rustc reports a slot that does not fit at the whole tuple.
+        quote_spanned!(span=> (#(#slots,)*))
     }
 }

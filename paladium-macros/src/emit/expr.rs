@@ -27,7 +27,7 @@ impl Printer<'_> {
                 }
                 let name = self.spell(ty);
                 if vars.types.name(ty).is_some() {
-                    quote!(#rt::copy::<#name>(&#code))
+                    quote!(#rt::copy::<#name>(&#code, &#code))
                 } else {
                     quote!(#rt::bare(&#code))
                 }

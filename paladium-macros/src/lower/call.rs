@@ -110,7 +110,7 @@ impl Lowerer {
             return super::refuse_at(
                 path,
                 format!(
-                    "Paladium has no derivative for `{name}`; keep differentiated values in floats, tuples, arrays and `Vec`s, and pass them to free `#[differentiable]` functions"
+                    "Paladium has no derivative for this function; keep differentiated values in floats, tuples, arrays and `Vec`s, and pass them to free `#[differentiable]` functions"
                 ),
             );
         }

@@ -371,7 +371,8 @@ impl Lowerer {
             ("cycle", [], Some(count)) if cost < Cost::Acts => {
                 let is_filled = self.below(Atom::index(0), count, false);
                 let factor = self.define(Ty::USIZE, Expr::Cast(is_filled));
-                let endless = self.int(IntOp::Mul, factor.into(), Atom::index(u32::MAX as usize));
+                let most = self.constant(&quote!(usize::MAX), Ty::USIZE);
+                let endless = self.int(IntOp::Mul, factor.into(), most.into());
                 Iter::indexed(Some(endless), parts, move |this, at| {
                     let at = this.int(IntOp::Rem, at, count);
                     get(this, at)

@@ -27,6 +27,8 @@ pub enum Usage {
     /// It asks for its length.
     Shape,
     Read,
+    /// It calls a method that only reads, if the type is a standard one.
+    Method,
     /// It takes an item by value.
     Item,
     /// It may move or change it.
@@ -307,7 +309,7 @@ impl VisitMut for Scanner<'_> {
                     if is_shape {
                         Usage::Shape
                     } else if reads {
-                        Usage::Read
+                        Usage::Method
                     } else {
                         Usage::Any
                     },

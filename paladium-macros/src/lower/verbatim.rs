@@ -146,8 +146,23 @@ impl Lowerer {
         Ok(())
     }
 
+    /// Whether a method on `val`, or on a part of it, may be one of the user's that changes it.
+    fn may_be_users(&self, val: &Val) -> bool {
+        let (place, can_change) = match val {
+            Val::Ref(place, mutability) => (place, *mutability == Mutability::Mutable),
+            Val::Place(place) => (place, true),
+            _ => return false,
+        };
+        can_change && self.vars.types.any(self.vars.place_ty(place), &|kind| *kind == Kind::Opaque)
+    }
+
     /// Rust for `val`, with its places added to `inputs`.
     fn splice(&mut self, val: Val, usage: Usage, span: Span, inputs: &mut Vec<Input>) -> Res<TokenStream> {
+        let usage = match usage {
+            Usage::Method if self.may_be_users(&val) => Usage::Any,
+            Usage::Method => Usage::Read,
+            usage => usage,
+        };
         let mut input = |place: Place, writes: bool| {
             inputs.push(if writes { Input::Writes(place) } else { Input::Reads(place) });
             INPUTS.ident(inputs.len() - 1, span).into_token_stream()
@@ -157,7 +172,7 @@ impl Lowerer {
                 let root = &self.vars[place.root];
                 let can_change = root.mutable || self.is_mutable_reference(root.ty);
                 let writes = match usage {
-                    Usage::Shape | Usage::Read => false,
+                    Usage::Shape | Usage::Read | Usage::Method => false,
                     Usage::Item => can_change || self.vars.types.is_opaque(root.ty),
                     Usage::Any => can_change || self.vars.may_move(&place),
                 };

@@ -51,9 +51,10 @@ pub fn bare<T: Primitive>(value: &T) -> T::Bare {
     value.bare_value()
 }
 
-/// The `T` that `value` coerces to.
+/// The `T` that `value` coerces to. It is passed twice, since a user's type that dereferences to a number would
+/// coerce too, though its operators may be its own.
 #[inline(always)]
-pub fn copy<T: Copy>(value: &T) -> T {
+pub fn copy<T: Copy>(value: &T, _same: &impl Primitive) -> T {
     *value
 }
 

@@ -226,3 +226,19 @@ fn a_callee_with_passive_parameters() {
     }
     agrees!(f);
 }
+
+#[test]
+fn an_output_that_is_left_out_of_wrt_still_carries_its_derivative() {
+    #[differentiable(wrt(x))]
+    fn stash(x: f64, out: &mut f64) {
+        *out = x * x;
+    }
+
+    #[differentiable]
+    fn f(x: &[f64]) -> f64 {
+        let mut y = 0.0;
+        stash(x[0], &mut y);
+        y * x[1]
+    }
+    agrees!(f);
+}

@@ -176,3 +176,26 @@ fn a_derivative_taken_inside_passive_code() {
     }
     assert_eq!(f::value_and_grad(2.0), (144.0, 144.0));
 }
+
+#[test]
+fn a_method_with_a_standard_name_may_change_its_receiver() {
+    struct Ramp {
+        level: f64,
+    }
+
+    impl Ramp {
+        fn get(&mut self) -> f64 {
+            self.level += 1.0;
+            self.level
+        }
+    }
+
+    #[differentiable]
+    fn f(x: &[f64]) -> f64 {
+        let mut ramp = Ramp { level: 1.0 };
+        let before = x[0] * ramp.level;
+        let during = x[1] * ramp.get();
+        before * during + x[2] * ramp.level
+    }
+    agrees!(f);
+}

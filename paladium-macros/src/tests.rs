@@ -1,0 +1,109 @@
+//! What the passes make of small functions, as the text of the IR.
+
+use paladium_ir::Listing;
+use syn::parse_quote;
+
+use crate::options::Options;
+use crate::signature::Signature;
+
+/// The joint sweep of `function`, a line for each statement.
+fn joint(function: syn::ItemFn) -> Vec<String> {
+    let (options, mut errors) = (Options::default(), Vec::new());
+    let signature = Signature::new(&function.sig, &options, &mut errors);
+    let Ok(mut lowered) = crate::lower::function(&function, &signature, &options) else { panic!("it is refused") };
+    let sweeps = paladium_ir::reverse(&mut lowered.function);
+    Listing(&lowered.function.vars, &sweeps.joint).to_string().lines().map(String::from).collect()
+}
+
+fn count(lines: &[String], word: &str) -> usize {
+    lines.iter().filter(|line| line.split([' ', ',']).any(|found| found == word)).count()
+}
+
+fn uses_tape(lines: &[String]) -> bool {
+    ["push", "columns", "pushslice", "forward"].iter().any(|word| count(lines, word) > 0)
+}
+
+#[test]
+fn a_formula_shares_its_terms_and_drops_what_is_unused() {
+    let lines = joint(parse_quote! {
+        fn f(x: f64, y: f64) -> f64 {
+            let _unused = x.sqrt();
+            (x * y).exp() + x * y
+        }
+    });
+    let expected = [
+        "t = mul x, y",
+        "t2 = exp t",
+        "t3 = add t2, t",
+        "result <- t3",
+        "t4 = take dresult",
+        "t5 = chain t4, t2",
+        "t6 = add t4, t5",
+        "t7 = chain t6, y",
+        "dx += t7",
+        "t8 = chain t6, x",
+        "dy += t8",
+    ];
+    assert_eq!(lines, expected);
+}
+
+#[test]
+fn a_mean_is_one_loop_with_no_tape() {
+    let lines = joint(parse_quote! {
+        fn f(x: &[f64]) -> f64 {
+            let mut total = 0.0;
+            for v in x {
+                total = total + v.exp();
+            }
+            total / x.len() as f64
+        }
+    });
+    assert_eq!((count(&lines, "up"), count(&lines, "down"), uses_tape(&lines)), (1, 0, false), "{lines:#?}");
+}
+
+#[test]
+fn a_recurrence_saves_one_column_and_runs_backwards() {
+    let lines = joint(parse_quote! {
+        fn f(x: &[f64]) -> f64 {
+            x.iter().fold(1.0, |y, v| y * v + 1.0)
+        }
+    });
+    assert_eq!((count(&lines, "columns"), count(&lines, "push"), count(&lines, "down")), (1, 0, 1), "{lines:#?}");
+}
+
+#[test]
+fn a_call_after_an_early_return_is_fused() {
+    let lines = joint(parse_quote! {
+        fn f(x: &[f64], depth: usize) -> f64 {
+            if depth == 0 {
+                return x[0];
+            }
+            x.iter().map(|v| v * f(x, depth - 1)).sum()
+        }
+    });
+    assert_eq!((count(&lines, "fused"), uses_tape(&lines)), (1, false), "{lines:#?}");
+}
+
+#[test]
+fn a_stencil_adds_to_each_item_once() {
+    let lines = joint(parse_quote! {
+        fn f(x: &[f64]) -> f64 {
+            x.windows(2).map(|pair| pair[0] * pair[1]).sum()
+        }
+    });
+    let adds: Vec<&str> = lines.iter().filter_map(|line| line.trim().strip_prefix("dx_view")).collect();
+    // One in the loop, and one after it for the last item.
+    assert_eq!(adds.iter().filter(|rest| rest.contains("+=")).count(), 2, "{lines:#?}");
+    assert!(adds.iter().any(|rest| rest.starts_with("[k2] +=")), "{lines:#?}");
+}
+
+#[test]
+fn a_running_maximum_records_only_its_changes() {
+    let lines = joint(parse_quote! {
+        fn f(x: &[f64]) -> f64 {
+            x.iter().fold(0.0, |top: f64, &v| top.max(v))
+        }
+    });
+    let push = lines.iter().position(|line| line.trim().starts_with("push")).expect("something is saved");
+    assert!(lines[..push].iter().any(|line| line.trim() == "else"), "{lines:#?}");
+}

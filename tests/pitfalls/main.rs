@@ -1,0 +1,11 @@
+//! Small functions of the kinds that other differentiators have got wrong, each with its answer.
+//!
+//! They are a binary of their own so that they can be run in release mode too, where CPU dispatch is on.
+
+#[macro_use]
+#[path = "../behaviour/oracle.rs"]
+mod oracle;
+
+mod flow;
+mod limits;
+mod singularities;
