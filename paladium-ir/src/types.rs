@@ -171,6 +171,12 @@ impl Types {
                 xs.iter().zip(ys).for_each(|(&x, y)| self.unify(x, y));
                 Kind::Tuple(xs)
             }
+            // Whatever coerces to a slice need not be one.
+            (Kind::Ref(x, _), Kind::Ref(y, _))
+                if self.is_slice(x) && self.is_opaque(y) || self.is_slice(y) && self.is_opaque(x) =>
+            {
+                return;
+            }
             (Kind::Maybe(x, _), Kind::Maybe(y, _)) | (Kind::Ref(x, _), Kind::Ref(y, _)) => {
                 return self.unify(x, y);
             }
@@ -228,6 +234,11 @@ impl Types {
     /// Whether `ty` is a float.
     pub fn is_float(&self, ty: Ty) -> bool {
         *self.kind(ty) == Kind::Float
+    }
+
+    /// Whether `ty` is `[T]`.
+    pub fn is_slice(&self, ty: Ty) -> bool {
+        matches!(self.kind(ty), Kind::Seq(_, Storage::Slice))
     }
 
     /// Whether `ty` is opaque.

@@ -118,6 +118,8 @@ fn by_guard<'a>(body: &'a Block, varying: &HashSet<Var>) -> Vec<(&'a Stmt, Optio
 fn groups(vars: &Vars, counted: &For, strides: &Strides, varying: &HashSet<Var>, written: &HashSet<Var>) -> Vec<Group> {
     let (mut groups, mut irregular): (Vec<Group>, _) = (Vec::new(), HashSet::new());
     for (stmt, guard) in by_guard(&counted.body, varying) {
+        // A call reaches its slots, and the arguments that it supplies again, only if flags of their own allow.
+        let guard = guard.filter(|_| !matches!(stmt, Stmt::Call(_)));
         stmt.uses(&mut |used| {
             let Use::Place(place, access) = used else { return used.vars(&mut |var| irregular.extend([var])) };
             let found = strides

@@ -60,7 +60,7 @@ impl Lowerer {
                 let mut args = Vec::new();
                 for arg in &call.args {
                     let start = self.block.len();
-                    let val = self.lasting(arg, if name == "zip" { Hint::Iterator } else { Hint::None });
+                    let val = self.argument(arg, if name == "zip" { Hint::Iterator } else { Hint::None });
                     let mut val = self.recover(val)?;
                     if matches!(val, Val::Iter(_)) && !self.is_standard(&owner, &name) && !self.is_active(&val) {
                         self.block.truncate(start);
@@ -72,6 +72,30 @@ impl Lowerer {
             }
         };
         self.call_path(path, call.args.iter().map(Spanned::span).collect(), args, hint)
+    }
+
+    /// An argument of a function whose parameter types cannot be seen. A reference inside `Some(..)` or a tuple is
+    /// built before rustc could coerce it, so one to a `Vec` is taken to be meant as a slice.
+    fn argument(&mut self, arg: &syn::Expr, hint: Hint) -> Res<Val> {
+        let part = |this: &mut Self, part: &syn::Expr, arrays_too: bool| match this.operand(part, Hint::None)? {
+            Val::Ref(place, by) if matches!(this.kind(this.vars.place_ty(&place)), Kind::Seq(_, storage) if arrays_too || storage == Storage::Vec) => {
+                Ok(Val::Ref(this.whole_span(Val::Place(place))?, by))
+            }
+            val => Ok(val),
+        };
+        match arg {
+            syn::Expr::Tuple(tuple) => {
+                tuple.elems.iter().map(|inner| part(self, inner, false)).collect::<Res<_>>().map(Val::Tuple)
+            }
+            syn::Expr::Call(syn::ExprCall { func, args, .. })
+                if matches!(&**func, syn::Expr::Path(path) if path.path.is_ident("Some"))
+                    && matches!(args.first(), Some(syn::Expr::Reference(_))) =>
+            {
+                let payload = part(self, &args[0], true).and_then(|payload| self.atom(payload))?;
+                Ok(self.present(Wrapper::Option, payload).into())
+            }
+            _ => self.lasting(arg, hint),
+        }
     }
 
     /// What an `Err` holds, which is passive whatever it is made of.

@@ -112,8 +112,14 @@ impl Lowerer {
         {
             return Ok(val);
         }
-        self.block.truncate(start);
-        let receiver = self.lasting(&call.receiver, Hint::None).and_then(|receiver| self.place(receiver))?;
+        let whole = self.block.split_off(start);
+        let receiver = match self.lasting(&call.receiver, Hint::None)? {
+            receiver @ (Val::Place(_) | Val::Poison) => self.place(receiver)?,
+            _ => {
+                self.block.splice(start.., whole);
+                return Ok(val);
+            }
+        };
         self.vars[receiver.root].mutable |= self.vars[receiver.root].name.is_none();
         let (name, mark) = (crate::host::private_ident("temporary"), self.scope.mark());
         self.scope.bind(Key::of(&name), Val::Place(receiver));
@@ -246,6 +252,7 @@ impl Lowerer {
             ("into_iter" | "by_ref" | "peekable" | "fuse", _) | ("clone", Walk::Indexed(_) | Walk::Stream { .. }) => {
                 receiver
             }
+            ("remainder", _) if let [Val::Place(_), rest @ Val::Ref(..)] = iter.parts.as_slice() => rest.clone(),
             ("len", Walk::Indexed(Indexed { len: Some(len), .. })) => Val::Atom(*len),
             ("next" | "peek", Walk::Cursor(indexed, position)) if name == "next" || indexed.cost == Cost::Inert => {
                 self.advance(indexed, position, &iter.parts, name == "next")?

@@ -431,6 +431,12 @@ pub fn sequence(name: &str, rt: &TokenStream) -> Option<TokenStream> {
                 items.push(value.clone());
             }
         }),
+        "resize_with" => quote!(|items, len: usize, f| {
+            items.truncate(len);
+            for _ in items.len()..len {
+                items.push(f());
+            }
+        }),
         "extend" => quote!(|items, more| for item in more {
             items.push(item.clone());
         }),

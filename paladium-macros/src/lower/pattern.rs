@@ -1,6 +1,6 @@
 //! Patterns: whether a value matches, and what the names then stand for.
 
-use paladium_ir::{Atom, Comparison, Effect, Expr, IntOp, Kind, Mutability, Place, Step, Stmt, Storage, Ty};
+use paladium_ir::{Atom, Comparison, Effect, Expr, IntOp, Kind, Mutability, Place, Step, Stmt, Ty};
 use quote::{ToTokens, quote};
 use syn::visit::Visit;
 use syn::visit_mut::{self, VisitMut};
@@ -298,9 +298,8 @@ impl Lowerer {
         match (self.kind(ty), val) {
             (Kind::Float | Kind::Int | Kind::Bool, val) => self.scalar(val, ty).map(Val::Atom),
             (Kind::Ref(target, _), Val::Ref(place, mutability)) if is_known || mutability == Mutability::Mutable => {
-                let is_slice = |this: &mut Self, ty| matches!(this.kind(ty), Kind::Seq(_, Storage::Slice));
                 let found = self.place_ty(&place);
-                let place = if is_slice(self, target) && !is_slice(self, found) {
+                let place = if self.vars.types.is_slice(target) && !self.vars.types.is_slice(found) {
                     self.whole_span(self.peel(Val::Place(place)))?
                 } else {
                     place

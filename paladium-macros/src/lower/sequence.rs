@@ -100,7 +100,7 @@ impl Lowerer {
 
     fn is_slice(&mut self, place: &Place) -> bool {
         let ty = self.place_ty(place);
-        matches!(self.kind(ty), Kind::Seq(_, Storage::Slice))
+        self.vars.types.is_slice(ty)
     }
 
     pub(super) fn cloned(&mut self, place: Place) -> Var {
@@ -117,6 +117,20 @@ impl Lowerer {
     /// `into` a `Vec`, and `try_into` an array.
     fn reshape(&mut self, receiver: &Val, sequence: Place, method: &Method) -> Res<Option<Val>> {
         Ok(match (method.name.as_str(), self.hinted_kind(method.hint)) {
+            ("into", None) if self.is_active(receiver) => Some(self.copy_to_vec(sequence).into()),
+            ("try_into", Some(Kind::Ref(array, Mutability::Shared))) if self.is_active(receiver) => {
+                let method = Method {
+                    ident: method.ident.clone(),
+                    name: method.name.clone(),
+                    args: Vec::new(),
+                    hint: Hint::Type(array),
+                };
+                let Some(Val::Maybe(Maybe { present, payload, parts })) = self.reshape(receiver, sequence, &method)?
+                else {
+                    return Ok(None);
+                };
+                Some(Maybe::lazily(present, parts, move |this| Ok(Val::Shared(payload(this)?.into()))))
+            }
             ("into", Some(Kind::Seq(_, Storage::Vec))) => Some(self.copy_to_vec(sequence).into()),
             ("try_into", Some(Kind::Seq(_, Storage::Array(Some(len))))) if self.is_active(receiver) => {
                 let (wanted, found) = (self.constant(&self.host.get(len).clone(), Ty::USIZE), self.len(&sequence));
@@ -173,7 +187,13 @@ impl Lowerer {
             "chunks_exact" => self.int(IntOp::Div, len, size),
             _ => self.int(IntOp::DivCeil, len, size),
         };
-        Ok(Iter::indexed(Some(count), vec![Val::Place(sequence.clone())], move |this, at| {
+        let mut parts = vec![Val::Place(sequence.clone())];
+        if name == "chunks_exact" {
+            // The second part is what `remainder` gives.
+            let start = self.int(IntOp::Mul, count, size);
+            parts.push(Val::Ref(sequence.then(Step::Span { start, len: self.int(IntOp::Sub, len, start) }), by));
+        }
+        Ok(Iter::indexed(Some(count), parts, move |this, at| {
             let mut start = if name == "windows" { at } else { this.int(IntOp::Mul, at, size) };
             let mut taken = size;
             if name.ends_with("chunks") {

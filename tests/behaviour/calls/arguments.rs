@@ -242,3 +242,53 @@ fn an_output_that_is_left_out_of_wrt_still_carries_its_derivative() {
     }
     agrees!(f);
 }
+
+#[test]
+fn rows_passed_in_a_loop_may_be_constant_or_gone() {
+    #[differentiable]
+    fn product(matrix: &[Vec<f64>], v: &[f64]) -> Vec<f64> {
+        matrix.iter().map(|row| paladium::math::dot(row, v)).collect()
+    }
+
+    fn batch(k: usize) -> Vec<Vec<f64>> {
+        vec![vec![1.0 + k as f64; 6], vec![0.5; 6]]
+    }
+
+    #[differentiable]
+    fn f(x: &[f64]) -> f64 {
+        let mut y = product(&batch(0), x)[1].sin();
+        for k in 1..3 {
+            y *= product(&batch(k), x)[0].cos();
+        }
+        y
+    }
+    agrees!(f);
+}
+
+#[test]
+fn arguments_that_rustc_would_coerce_or_infer() {
+    #[differentiable]
+    fn g(maybe: Option<&[f64]>, (items, k): (&[f64], f64), owned: Vec<f64>) -> f64 {
+        maybe.map_or(1.0, |items| items[1]) * items[2] * k + owned[2] * k
+    }
+
+    #[differentiable]
+    fn squares(x: &[f64]) -> Vec<f64> {
+        x.iter().map(|v| v * v).collect()
+    }
+
+    #[differentiable]
+    fn f(x: &[f64]) -> f64 {
+        let (v, constant) = (x.to_vec(), [1.0, 2.0]);
+        let first: &[f64; 3] = x[..3].try_into().unwrap();
+        let mut y =
+            g(Some(&v), (&v, x[1]), (0..3).map(|i| i as f64).collect()) + g(Some(&constant), (x, first[2]), x.into());
+        let (a, b, mut current) = (squares(x), squares(&x[1..]), x);
+        for next in [&a, &b] {
+            y += current[0] * next[1];
+            current = next;
+        }
+        y
+    }
+    agrees!(f);
+}

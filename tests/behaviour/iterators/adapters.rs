@@ -51,7 +51,7 @@ fn chunks_with_remainders() {
     fn f(x: &[f64]) -> f64 {
         let ragged: f64 = x.chunks(4).map(|c| c.iter().product::<f64>()).sum();
         let exact = x.chunks_exact(4);
-        let rest = &x[4..];
+        let rest = exact.remainder();
         let whole: f64 = exact.map(|c| c[0] * c[3]).sum();
         ragged * whole + rest[1] * x.rchunks(4).fold(0.0, |y, c| y * 0.5 + c[0])
     }
