@@ -60,7 +60,9 @@ pub fn take_views(vars: &mut Vars, block: &mut Block) {
                 stencil::carry(vars, counted, view.root, (group.reach, group.guard), &mut before, &mut after);
             }
         }
-        let may_escape = |inner: &Stmt| matches!(inner, Stmt::Let(var, _) if vars.types.may_borrow(vars[*var].ty) && vars[*var].tangent.is_none());
+        // The body becomes a closure, out of which no borrow can escape, and into which nothing can move and return.
+        let is_plain = |ty| vars.types.is_copy(ty) && !vars.types.may_borrow(ty);
+        let may_escape = |inner: &Stmt| matches!(inner, Stmt::Let(var, _) if !is_plain(vars[*var].ty) && vars[*var].tangent.is_none());
         if contains(&counted.body, may_escape) || counted.count.as_int().is_some_and(|count| count < 8) {
             counted.disjoint.clear();
         }
