@@ -23,6 +23,7 @@ mod scalar;
 mod scan;
 mod scope;
 mod sequence;
+mod standard;
 mod types;
 mod value;
 mod verbatim;
@@ -38,10 +39,10 @@ use crate::options::Options;
 use crate::signature::Signature;
 use activity::Activity;
 pub use block::declared_names;
-pub use call::libm_function;
 use control::Target;
 use result::Outcome;
 use scope::{Key, Scope};
+pub use standard::libm_function;
 use value::Val;
 
 /// A function in the IR, with the Rust that goes with it.
