@@ -190,27 +190,26 @@ impl Lowerer {
         })
     }
 
-    pub(super) fn matched(&mut self, matched: &syn::ExprMatch, hint: Hint) -> Res<Val> {
+    pub(super) fn matched<'a>(&mut self, matched: &'a syn::ExprMatch, hint: Hint) -> Res<Val> {
         self.join(Reach::Hidden, hint, |this, end| {
             let val = this.scrutinee(&matched.expr)?;
-            for (at, arm) in matched.arms.iter().enumerate() {
-                for (choice, pattern) in
-                    super::pattern::alternatives(&arm.pat).iter().enumerate().map(|(at, pat)| (at + 1, pat))
-                {
-                    let is_last = at + 1 == matched.arms.len()
-                        && arm.guard.is_none()
-                        && choice == super::pattern::alternatives(&arm.pat).len();
-                    let matches = if is_last { Atom::Bool(true) } else { this.test(pattern, &val)? };
-                    let mut body = |this: &mut Self| this.expr(&arm.body, hint).and_then(|val| this.leave(end, val));
-                    this.when(matches, |this| {
-                        this.bind(pattern, val.clone(), Refutable::Yes)?;
-                        match &arm.guard {
-                            Some((_, guard)) => this.guarded(guard, &mut body),
-                            None => body(this).map(drop),
-                        }
-                    })?;
-                }
+            let cases = |arm: &'a syn::Arm| {
+                super::pattern::alternatives(&arm.pat).into_iter().map(move |pattern| (arm, pattern))
+            };
+            let mut cases = matched.arms.iter().flat_map(cases).peekable();
+            while let Some((arm, pattern)) = cases.next() {
+                let is_last = cases.peek().is_none() && arm.guard.is_none();
+                let matches = if is_last { Atom::Bool(true) } else { this.test(pattern, &val)? };
+                let mut body = |this: &mut Self| this.expr(&arm.body, hint).and_then(|val| this.leave(end, val));
+                this.when(matches, |this| {
+                    this.bind(pattern, val.clone(), Refutable::Yes)?;
+                    match &arm.guard {
+                        Some((_, guard)) => this.guarded(guard, &mut body),
+                        None => body(this).map(drop),
+                    }
+                })?;
             }
+
             this.unreachable()
         })
     }

@@ -17,7 +17,7 @@ pub const OBSERVERS: &str = "assert assert_eq assert_ne debug_assert debug_asser
 pub const ASSERTIONS: &str =
     "assert assert_eq assert_ne debug_assert debug_assert_eq debug_assert_ne panic unreachable todo unimplemented";
 
-fn name(mac: &syn::Macro) -> String {
+pub fn name(mac: &syn::Macro) -> String {
     mac.path.segments.last().map(|segment| segment.ident.to_string()).unwrap_or_default()
 }
 

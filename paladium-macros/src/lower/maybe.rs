@@ -6,7 +6,7 @@ use paladium_ir::{Atom, Effect, Expr, Kind, Mutability, Place, Step, Ty, Wrapper
 use quote::{ToTokens, quote};
 
 use super::control::Reach;
-use super::method::Method;
+use super::method::{Method, is_one_of, method_syntax};
 use super::value::Val;
 use super::{Hint, Lowerer, Res};
 
@@ -101,10 +101,7 @@ impl Lowerer {
                         absent => absent,
                     };
                     let vals: Vec<Val> = [absent].into_iter().chain(method.args.clone()).collect();
-                    let panic = this.host_code(Effect::Contained, &vals, |parts| {
-                        let (absent, message) = (&parts[0], &parts[1..]);
-                        quote!(#absent.#ident(#(#message)*))
-                    })?;
+                    let panic = this.host_code(Effect::Contained, &vals, |parts| method_syntax(ident, parts))?;
                     this.emit(paladium_ir::Stmt::Run(panic, Vec::new()));
                     this.unreachable::<()>()
                 })?;
@@ -132,7 +129,7 @@ impl Lowerer {
                     Wrapper::Either if name == "map_err" || name.ends_with("or_else") && takes_reason => {
                         Wrapper::Result
                     }
-                    Wrapper::Either if super::method::is_one_of("filter zip or_else", name) => Wrapper::Option,
+                    Wrapper::Either if is_one_of("filter zip or_else", name) => Wrapper::Option,
                     wrapper => wrapper,
                 };
                 return self.library_method(super::library::maybe(name, wrapper), receiver, method);

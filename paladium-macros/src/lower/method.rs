@@ -3,7 +3,7 @@
 
 use paladium_ir::{Effect, Kind, Ty};
 use proc_macro2::TokenStream;
-use quote::quote;
+use quote::{ToTokens, quote};
 
 use super::value::Val;
 use super::verbatim::Sight;
@@ -19,6 +19,12 @@ pub struct Method {
 
 pub fn is_one_of(list: &str, name: &str) -> bool {
     list.split_whitespace().any(|listed| listed == name)
+}
+
+/// A call of `method` on the first of `operands`, with the others as its arguments.
+pub fn method_syntax(method: impl ToTokens, operands: &[impl ToTokens]) -> TokenStream {
+    let (receiver, args) = (&operands[0], &operands[1..]);
+    quote!(#receiver.#method(#(#args),*))
 }
 
 /// Methods that only an iterator has.
@@ -74,10 +80,7 @@ impl Lowerer {
         } else {
             Effect::Unknown
         };
-        let result = self.host_value(ty, effect, &vals, |parts| {
-            let (receiver, args) = (&parts[0], &parts[1..]);
-            quote!(#receiver.#ident #turbofish(#(#args),*))
-        })?;
+        let result = self.host_value(ty, effect, &vals, |parts| method_syntax(quote!(#ident #turbofish), parts))?;
         Ok(result.into())
     }
 
@@ -172,10 +175,7 @@ impl Lowerer {
             }
             effect = if scan.calls { Effect::Unknown } else { effect };
         }
-        let result = self.host_value(ty, effect, &vals, |parts| {
-            let (receiver, args) = (&parts[0], &parts[1..]);
-            quote!(#receiver.#ident(#(#args),*))
-        })?;
+        let result = self.host_value(ty, effect, &vals, |parts| method_syntax(ident, parts))?;
         Ok(result.into())
     }
 }

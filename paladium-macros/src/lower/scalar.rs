@@ -4,7 +4,7 @@ use paladium_ir::rules::Prim;
 use paladium_ir::{Effect, Expr, Kind, Snippet, Ty};
 use quote::quote;
 
-use super::method::{Method, is_one_of};
+use super::method::{Method, is_one_of, method_syntax};
 use super::value::Val;
 use super::{Lowerer, Res};
 
@@ -114,9 +114,6 @@ impl Lowerer {
         };
         let others = method.args.iter().map(|arg| self.scalar(arg.clone(), argument));
         let operands = [Ok(first)].into_iter().chain(others).collect::<Res<Vec<_>>>()?;
-        Ok(Some(self.cheap(ty, &operands, |operands| {
-            let (first, others) = (&operands[0], &operands[1..]);
-            quote!(#first.#ident(#(#others),*))
-        })))
+        Ok(Some(self.cheap(ty, &operands, |operands| method_syntax(ident, operands))))
     }
 }

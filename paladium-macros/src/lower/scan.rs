@@ -1,6 +1,6 @@
 //! Finds what a piece of Rust does with the variables around it, without understanding it.
 
-use proc_macro2::{Ident, Span, TokenStream, TokenTree};
+use proc_macro2::{Ident, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::parse_quote;
 use syn::visit_mut::{self, VisitMut};
@@ -8,6 +8,7 @@ use syn::visit_mut::{self, VisitMut};
 use super::Lowerer;
 use super::closure::Closure;
 use super::macros::{ASSERTIONS, OBSERVERS};
+use super::method::is_one_of;
 use super::scope::{Key, Scope};
 use super::value::Val;
 use crate::host::{MENTIONS, map_leaves};
@@ -108,10 +109,6 @@ struct Scanner<'a> {
     scan: Scan,
 }
 
-fn is_in(list: &str, name: &Ident) -> bool {
-    list.split_whitespace().any(|listed| name == listed)
-}
-
 impl Scanner<'_> {
     /// What stands for `ident`, if it is a variable from outside.
     fn mention(&mut self, ident: &Ident, usage: Usage) -> Option<TokenStream> {
@@ -202,10 +199,10 @@ impl Scanner<'_> {
 
     /// The invocation with its mentions replaced.
     fn invocation(&mut self, mut mac: syn::Macro) -> TokenStream {
-        let name = mac.path.segments.last().map_or(Ident::new("_", Span::call_site()), |segment| segment.ident.clone());
-        let is_standard =
-            is_in(OBSERVERS, &name) || is_in("vec matches dbg cfg concat stringify line file env include_str", &name);
-        self.scan.calls |= !is_in(ASSERTIONS, &name) && !is_in("vec matches", &name);
+        let name = super::macros::name(&mac);
+        let is_standard = is_one_of(OBSERVERS, &name)
+            || is_one_of("vec matches dbg cfg concat stringify line file env include_str", &name);
+        self.scan.calls |= !is_one_of(ASSERTIONS, &name) && !is_one_of("vec matches", &name);
         if name == "stringify" || name == "cfg" {
             return mac.into_token_stream();
         }
@@ -223,13 +220,13 @@ impl Scanner<'_> {
         }
         mac.tokens = match syn::parse2(quote!([#tokens])) {
             Ok(syn::Expr::Array(mut list)) => {
-                let is_bare_assertion = list.elems.len() == 1 && is_in("assert debug_assert", &name);
+                let is_bare_assertion = list.elems.len() == 1 && is_one_of("assert debug_assert", &name);
                 for argument in &mut list.elems {
                     match argument {
                         syn::Expr::Assign(named) if name != "vec" => self.place(&mut named.right, Usage::Read),
                         _ => self.place(
                             argument,
-                            if is_in(OBSERVERS, &name) && !is_in("write writeln", &name) {
+                            if is_one_of(OBSERVERS, &name) && !is_one_of("write writeln", &name) {
                                 Usage::Read
                             } else {
                                 Usage::Any
@@ -300,10 +297,11 @@ impl VisitMut for Scanner<'_> {
             }
             E::Reference(reference) if reference.mutability.is_none() => self.place(&mut reference.expr, Usage::Read),
             E::MethodCall(call) => {
-                let reads = is_in(READERS, &call.method);
-                let is_shape = is_in("len is_empty", &call.method);
+                let method = call.method.to_string();
+                let reads = is_one_of(READERS, &method);
+                let is_shape = is_one_of("len is_empty", &method);
                 self.scan.has_methods = true;
-                self.scan.calls |= !reads && !is_in(CONTAINED, &call.method);
+                self.scan.calls |= !reads && !is_one_of(CONTAINED, &method);
                 self.place(
                     &mut call.receiver,
                     if is_shape {
