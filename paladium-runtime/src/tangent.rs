@@ -1,5 +1,6 @@
 //! The arithmetic of tangents.
 
+use crate::generated::{Content, Empty, Floats, content_of};
 use crate::prim::chain;
 
 /// The type of a gradient: see [`Differentiable`](crate::Differentiable).
@@ -7,6 +8,10 @@ use crate::prim::chain;
 /// Inside a derivative, a part that is missing counts as zero. The methods have long names because they are
 /// in scope on every generic float of the user's.
 pub trait Tangent: Clone {
+    /// Whether it has room for a derivative.
+    #[doc(hidden)]
+    type Content: Content;
+
     /// A zero with no shape yet. Its floats are `-0.0`, which the optimiser can drop from a sum.
     #[doc(hidden)]
     fn empty_tangent() -> Self;
@@ -33,6 +38,8 @@ pub trait Tangent: Clone {
 macro_rules! floats {
     ($($float:ty)*) => {$(
         impl Tangent for $float {
+            type Content = Floats;
+
             #[inline(always)]
             fn empty_tangent() -> Self {
                 -0.0
@@ -60,6 +67,8 @@ floats!(f32 f64);
 /// The methods that visit a collection's tangents alike, whatever holds them.
 macro_rules! each_part {
     () => {
+        type Content = D::Content;
+
         #[inline(always)]
         fn scale_tangent(&mut self, factor: f64) {
             self.iter_mut().for_each(|part| part.scale_tangent(factor));
@@ -130,6 +139,8 @@ impl<D: Tangent> Tangent for Option<D> {
 }
 
 impl Tangent for () {
+    type Content = Empty;
+
     #[inline(always)]
     fn empty_tangent() {}
 
@@ -148,6 +159,8 @@ impl Tangent for () {
 macro_rules! tuple {
     ($($part:ident $at:tt)+) => {
         impl<$($part: Tangent),+> Tangent for ($($part,)+) {
+            type Content = content_of!($($part)+);
+
             #[inline(always)]
             fn empty_tangent() -> Self {
                 ($($part::empty_tangent(),)+)

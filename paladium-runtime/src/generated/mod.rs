@@ -1,8 +1,10 @@
 //! What only generated code calls. Nothing here is a stable interface.
 
+mod content;
 mod contract;
 mod dispatch;
 mod entry;
+mod fields;
 mod parts;
 mod refusals;
 mod sorter;
@@ -10,9 +12,11 @@ mod tape;
 mod values;
 mod witness;
 
+pub use content::*;
 pub use contract::*;
 pub use dispatch::*;
 pub use entry::*;
+pub use fields::*;
 pub use libm;
 pub use parts::*;
 pub use refusals::*;
