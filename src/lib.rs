@@ -6,10 +6,10 @@ extern crate self as paladium;
 pub mod math;
 mod stop;
 
-pub use paladium_macros::{differentiable, expr};
+pub use paladium_macros::{Differentiable, differentiable, expr};
 #[doc(hidden)]
 pub use paladium_runtime::expr as __expr;
-pub use paladium_runtime::{Differentiable, Scalar, Tangent, Traced, release_tape_memory};
+pub use paladium_runtime::{Differentiable, Parameters, Scalar, Tangent, Traced, release_tape_memory};
 pub use paladium_runtime::{Expr, Function, Named, Node, ParseError, Value, VariableError, vars};
 pub use paladium_runtime::{GradientMismatch, check_gradient, check_gradient_within};
 pub use paladium_runtime::{NumberLike, Transcendental};
@@ -17,7 +17,7 @@ pub use stop::stop_gradient;
 
 /// What most programs need.
 pub mod prelude {
-    pub use crate::{Differentiable, Traced, Value, differentiable, expr, stop_gradient, vars};
+    pub use crate::{Differentiable, Parameters, Traced, Value, differentiable, expr, stop_gradient, vars};
 }
 
 /// What generated code calls. Nothing here is a stable interface.

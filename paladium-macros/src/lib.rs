@@ -1,6 +1,7 @@
 //! Paladium's procedural macros. Use them through the `paladium` crate.
 
 mod configure;
+mod derive;
 mod differentiable;
 mod emit;
 mod expr;
@@ -26,6 +27,22 @@ mod written;
 #[proc_macro_attribute]
 pub fn differentiable(arguments: proc_macro::TokenStream, item: proc_macro::TokenStream) -> proc_macro::TokenStream {
     differentiable::expand(arguments.into(), item.into()).into()
+}
+
+/// Lets a struct or an enum carry derivatives, and declares its tangent type.
+///
+/// The tangent of `Line` is `LineTangent`, with the same visibility, variants and field names. A field of integers,
+/// `bool`s or text has no derivative and is left out, and so is one marked `#[passive]`. `docs/types.md` has more.
+///
+/// | in `#[paladium(..)]` | on | meaning |
+/// |---|---|---|
+/// | `tangent = Ident` | the type | another name for the tangent |
+/// | `bound(T: Trait, ..)` | the type | bounds to use in place of those inferred from the fields |
+/// | `crate = path` | the type | where `paladium` is, if the dependency is renamed |
+/// | `boxed` | a field | keeps the field's tangent in a `Box`, for types that contain each other |
+#[proc_macro_derive(Differentiable, attributes(passive, paladium))]
+pub fn derive_differentiable(item: proc_macro::TokenStream) -> proc_macro::TokenStream {
+    derive::expand(item.into()).unwrap_or_else(syn::Error::into_compile_error).into()
 }
 
 /// Mathematics with named variables, differentiated at compile time.

@@ -107,8 +107,11 @@ pub fn is_plainly_discrete(ty: &Type) -> bool {
         Written::Other(Type::TraitObject(object)) => is_function(&object.bounds),
         Written::Other(Type::ImplTrait(bounded)) => is_function(&bounded.bounds),
         Written::Other(ty) => last_segment(ty).is_some_and(|(name, arguments)| {
-            LEAVES.contains(&name.as_str())
-                || CONTAINERS.contains(&name.as_str()) && arguments.into_iter().all(is_plainly_discrete)
+            // With no arguments, a `Cell` or an `Arc` is a type of the user's.
+            if arguments.is_empty() {
+                return LEAVES.contains(&name.as_str());
+            }
+            CONTAINERS.contains(&name.as_str()) && arguments.into_iter().all(is_plainly_discrete)
         }),
     }
 }

@@ -1,5 +1,9 @@
 //! The types that have a derivative, and the type of that derivative.
 
+use core::marker::PhantomData;
+use std::rc::Rc;
+use std::sync::Arc;
+
 use crate::Tangent;
 
 /// A type that derivatives can be taken in or of.
@@ -9,8 +13,12 @@ use crate::Tangent;
 /// | `f32`, `f64` | the same |
 /// | arrays, tuples, `Option` | the same shape, of tangents |
 /// | `[T]`, `Vec<T>` | a `Vec` of tangents |
-/// | `&T`, `Box<T>` | that of `T` |
-/// | integers, `bool`, `char`, strings | `()` |
+/// | `&T`, `Box<T>`, `Rc<T>`, `Arc<T>` | that of `T` |
+/// | integers, `bool`, `char`, strings, `PhantomData` | `()` |
+/// | a type with `#[derive(Differentiable)]` | a type with the same fields, of tangents |
+///
+/// Write an implementation by hand only for a type whose fields the derive cannot see, such as a wrapper of another
+/// crate's. Its tangent is one of those above, and has the same floats in the same order as the two visits.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot carry a derivative",
     label = "a differentiated value would be lost in here",
@@ -29,23 +37,73 @@ pub trait Differentiable {
     fn reset_tangent(&self, tangent: &mut Self::Tangent) {
         *tangent = self.zero_tangent();
     }
+
+    /// Calls `visit` with each float that has a derivative, in the order of the fields and items.
+    fn visit_floats(&self, visit: &mut impl FnMut(f64));
+
+    /// Lets `visit` change each float, in the order of [`visit_floats`](Self::visit_floats).
+    fn visit_floats_mut(&mut self, visit: &mut impl FnMut(&mut f64));
 }
 
-macro_rules! leaves {
-    ($tangent:ty = $zero:expr; $($leaf:ty),*) => {$(
-        impl Differentiable for $leaf {
-            type Tangent = $tangent;
+macro_rules! floats {
+    ($($float:ty)*) => {$(
+        impl Differentiable for $float {
+            type Tangent = $float;
 
             #[inline]
-            fn zero_tangent(&self) -> Self::Tangent {
-                $zero
+            fn zero_tangent(&self) -> $float {
+                0.0
+            }
+
+            #[inline]
+            fn visit_floats(&self, visit: &mut impl FnMut(f64)) {
+                visit(f64::from(*self));
+            }
+
+            #[inline]
+            fn visit_floats_mut(&mut self, visit: &mut impl FnMut(&mut f64)) {
+                let mut wide = f64::from(*self);
+                visit(&mut wide);
+                *self = wide as $float;
             }
         }
     )*};
 }
-leaves!(f32 = 0.0; f32);
-leaves!(f64 = 0.0; f64);
-leaves!(() = (); u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize, bool, char, str, String, (), core::cmp::Ordering);
+floats!(f32 f64);
+
+macro_rules! discrete {
+    ($($leaf:ty $(where $generic:ident)?),*) => {$(
+        impl$(<$generic: ?Sized>)? Differentiable for $leaf {
+            type Tangent = ();
+
+            #[inline]
+            fn zero_tangent(&self) {}
+
+            #[inline]
+            fn visit_floats(&self, _: &mut impl FnMut(f64)) {}
+
+            #[inline]
+            fn visit_floats_mut(&mut self, _: &mut impl FnMut(&mut f64)) {}
+        }
+    )*};
+}
+discrete!(u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize);
+discrete!(bool, char, str, String, (), core::cmp::Ordering, PhantomData<T> where T);
+
+/// The visits of a type that has `iter` and `iter_mut`.
+macro_rules! visit_items {
+    () => {
+        #[inline]
+        fn visit_floats(&self, visit: &mut impl FnMut(f64)) {
+            self.iter().for_each(|item| item.visit_floats(visit));
+        }
+
+        #[inline]
+        fn visit_floats_mut(&mut self, visit: &mut impl FnMut(&mut f64)) {
+            self.iter_mut().for_each(|item| item.visit_floats_mut(visit));
+        }
+    };
+}
 
 impl<T: Differentiable> Differentiable for [T] {
     type Tangent = Vec<T::Tangent>;
@@ -60,10 +118,12 @@ impl<T: Differentiable> Differentiable for [T] {
         tangent.resize_with(self.len(), Tangent::empty_tangent);
         self.iter().zip(tangent).for_each(|(item, tangent)| item.reset_tangent(tangent));
     }
+
+    visit_items!();
 }
 
 macro_rules! pointers {
-    ($([$($generics:tt)*] $pointer:ty => $target:ty;)*) => {$(
+    ($([$($generics:tt)*] $pointer:ty => $target:ty, $write:expr;)*) => {$(
         impl<$($generics)*> Differentiable for $pointer {
             type Tangent = <$target as Differentiable>::Tangent;
 
@@ -76,14 +136,31 @@ macro_rules! pointers {
             fn reset_tangent(&self, tangent: &mut Self::Tangent) {
                 <$target>::reset_tangent(self, tangent);
             }
+
+            #[inline]
+            fn visit_floats(&self, visit: &mut impl FnMut(f64)) {
+                <$target>::visit_floats(self, visit);
+            }
+
+            #[inline]
+            fn visit_floats_mut(&mut self, visit: &mut impl FnMut(&mut f64)) {
+                match $write(&mut *self) {
+                    Some(target) => <$target>::visit_floats_mut(target, visit),
+                    None => <$target>::visit_floats(self, &mut |_| {
+                        panic!("cannot update the floats in a `{}` that is shared", core::any::type_name::<Self>())
+                    }),
+                }
+            }
         }
     )*};
 }
 // `&mut T` is left out on purpose: a write through one that the macro cannot follow would lose its derivative.
 pointers! {
-    [T: Differentiable + ?Sized] &T => T;
-    [T: Differentiable + ?Sized] Box<T> => T;
-    [T: Differentiable] Vec<T> => [T];
+    [T: Differentiable + ?Sized] &T => T, |_| None;
+    [T: Differentiable + ?Sized] Box<T> => T, Some;
+    [T: Differentiable + ?Sized] Rc<T> => T, Rc::get_mut;
+    [T: Differentiable + ?Sized] Arc<T> => T, Arc::get_mut;
+    [T: Differentiable] Vec<T> => [T], Some;
 }
 
 impl<T: Differentiable, const N: usize> Differentiable for [T; N] {
@@ -93,6 +170,8 @@ impl<T: Differentiable, const N: usize> Differentiable for [T; N] {
     fn zero_tangent(&self) -> Self::Tangent {
         self.each_ref().map(T::zero_tangent)
     }
+
+    visit_items!();
 }
 
 impl<T: Differentiable> Differentiable for Option<T> {
@@ -102,6 +181,8 @@ impl<T: Differentiable> Differentiable for Option<T> {
     fn zero_tangent(&self) -> Self::Tangent {
         self.as_ref().map(T::zero_tangent)
     }
+
+    visit_items!();
 }
 
 impl<T: Differentiable, E> Differentiable for Result<T, E> {
@@ -111,6 +192,8 @@ impl<T: Differentiable, E> Differentiable for Result<T, E> {
     fn zero_tangent(&self) -> Self::Tangent {
         self.as_ref().ok().map(T::zero_tangent)
     }
+
+    visit_items!();
 }
 
 macro_rules! tuple {
@@ -121,6 +204,16 @@ macro_rules! tuple {
             #[inline]
             fn zero_tangent(&self) -> Self::Tangent {
                 ($(self.$at.zero_tangent(),)+)
+            }
+
+            #[inline]
+            fn visit_floats(&self, visit: &mut impl FnMut(f64)) {
+                $(self.$at.visit_floats(visit);)+
+            }
+
+            #[inline]
+            fn visit_floats_mut(&mut self, visit: &mut impl FnMut(&mut f64)) {
+                $(self.$at.visit_floats_mut(visit);)+
             }
         }
     };

@@ -5,6 +5,7 @@ mod differentiable;
 #[doc(hidden)]
 pub mod generated;
 mod number_like;
+mod parameters;
 #[doc(hidden)]
 pub mod prim;
 mod scalar;
@@ -17,6 +18,7 @@ pub use check::{GradientMismatch, check_gradient, check_gradient_within};
 pub use differentiable::Differentiable;
 pub use generated::release_tape_memory;
 pub use number_like::{NumberLike, Transcendental};
+pub use parameters::Parameters;
 pub use scalar::Scalar;
 pub use tangent::Tangent;
 pub use traced::Traced;

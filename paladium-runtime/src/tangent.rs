@@ -1,13 +1,36 @@
 //! The arithmetic of tangents.
 
+use core::fmt::Debug;
+
 use crate::generated::{Content, Empty, Floats, content_of};
 use crate::prim::chain;
+use crate::{Differentiable, Scalar};
 
-/// The type of a gradient: see [`Differentiable`](crate::Differentiable).
+/// The type of a gradient: see [`Differentiable`].
 ///
-/// Inside a derivative, a part that is missing counts as zero. The methods have long names because they are
-/// in scope on every generic float of the user's.
-pub trait Tangent: Clone {
+/// A tangent is its own tangent, so it has the methods of [`Parameters`](crate::Parameters) too.
+// Inside a derivative, a part that is missing counts as zero. The methods have long names because they are in scope
+// on every generic float of the user's.
+pub trait Tangent: Differentiable<Tangent = Self> + Clone + Debug + PartialEq {
+    /// Adds `factor` times `other`.
+    ///
+    /// # Panics
+    ///
+    /// If the two differ in a length or a variant, unless one of them is all zero.
+    #[inline]
+    #[track_caller]
+    fn add_scaled(&mut self, other: &Self, factor: impl Scalar) {
+        let mut term = other.clone();
+        term.scale_by(factor);
+        add_checked(self, term);
+    }
+
+    /// Multiplies every entry by `factor`. Zero times infinity is zero.
+    #[inline]
+    fn scale_by(&mut self, factor: impl Scalar) {
+        self.scale_tangent(factor.widened());
+    }
+
     /// Whether it has room for a derivative.
     #[doc(hidden)]
     type Content: Content;
@@ -28,11 +51,46 @@ pub trait Tangent: Clone {
     #[doc(hidden)]
     fn tangent_bits(&self, bits: impl Fn(f64) -> u64 + Copy) -> u64;
 
-    /// The first two lengths that differ between this tangent and `other`.
+    /// The first difference in shape between this tangent and `other`.
     #[doc(hidden)]
-    fn tangent_mismatch(&self, _other: &Self) -> Option<(usize, usize)> {
+    fn tangent_mismatch(&self, _other: &Self) -> Option<Mismatch> {
         None
     }
+}
+
+/// Where two tangents differ in shape.
+#[derive(Clone, Copy)]
+pub enum Mismatch {
+    /// The lengths of a sequence in each. An `Option` has length 0 or 1.
+    Lengths(usize, usize),
+    /// The variants of an enum in each.
+    Variants(&'static str, &'static str),
+}
+
+impl Mismatch {
+    /// The difference in words, given what to call the two tangents.
+    pub fn between(self, first: &str, second: &str) -> String {
+        match self {
+            Mismatch::Lengths(a, b) => format!("{first} has {a} items where {second} has {b}"),
+            Mismatch::Variants(a, b) => format!("{first} has the variant `{a}` where {second} has `{b}`"),
+        }
+    }
+}
+
+/// Whether every entry is zero.
+#[inline(always)]
+pub fn is_all_zero(tangent: &impl Tangent) -> bool {
+    tangent.tangent_bits(|entry| u64::from(entry != 0.0)) == 0
+}
+
+/// `sum += term` for a user's tangents, whose shapes may be wrong.
+#[inline(always)]
+#[track_caller]
+pub fn add_checked<D: Tangent>(sum: &mut D, term: D) {
+    if let Some(mismatch) = sum.tangent_mismatch(&term) {
+        assert!(is_all_zero(sum) || is_all_zero(&term), "{}", mismatch.between("one tangent", "the other"));
+    }
+    sum.add_tangent(term);
 }
 
 macro_rules! floats {
@@ -79,10 +137,10 @@ macro_rules! each_part {
             self.iter().fold(0, |found, part| found | part.tangent_bits(bits))
         }
 
-        fn tangent_mismatch(&self, other: &Self) -> Option<(usize, usize)> {
+        fn tangent_mismatch(&self, other: &Self) -> Option<Mismatch> {
             let lens = (self.iter().len(), other.iter().len());
             if lens.0 != lens.1 {
-                return Some(lens);
+                return Some(Mismatch::Lengths(lens.0, lens.1));
             }
             self.iter().zip(other).find_map(|(a, b)| a.tangent_mismatch(b))
         }
@@ -181,7 +239,7 @@ macro_rules! tuple {
                 $(self.$at.tangent_bits(bits))|+
             }
 
-            fn tangent_mismatch(&self, other: &Self) -> Option<(usize, usize)> {
+            fn tangent_mismatch(&self, other: &Self) -> Option<Mismatch> {
                 None$(.or_else(|| self.$at.tangent_mismatch(&other.$at)))+
             }
         }

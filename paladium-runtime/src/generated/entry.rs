@@ -76,8 +76,8 @@ pub fn reset_items<T: Differentiable>(name: &str, items: &[T], gradient: &mut [T
 /// Panics unless `seed` has the shape of `zero`.
 #[track_caller]
 pub fn check_seed<D: Tangent>(seed: &D, zero: &D) {
-    if let Some((found, expected)) = seed.tangent_mismatch(zero) {
-        panic!("`dy` has {found} items where the function's output has {expected}");
+    if let Some(mismatch) = seed.tangent_mismatch(zero) {
+        panic!("{}", mismatch.between("`dy`", "the function's output"));
     }
 }
 

@@ -25,6 +25,7 @@ pub use tape::*;
 pub use values::*;
 pub use witness::*;
 
+pub use crate::tangent::{Mismatch, add_checked, is_all_zero};
 pub use crate::{Differentiable, Scalar, Tangent, Traced, prim};
 
 /// Invokes a macro with the type names and field numbers of each size of tuple.
