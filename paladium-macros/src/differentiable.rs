@@ -17,14 +17,15 @@ pub fn expand(arguments: TokenStream, item: TokenStream) -> TokenStream {
             return quote!(#item #error);
         }
     };
-    let (options, mut errors) = match Options::parse(arguments.clone()) {
+    let (mut options, mut errors) = match Options::parse(arguments.clone()) {
         Ok(options) => (options, Vec::new()),
         Err(error) => (Options::default(), vec![error]),
     };
     // A function may be written for its derivatives alone.
     let original = (!options.derivatives_only).then(|| quote!(#[allow(dead_code)] #item));
 
-    let derivatives = match configure::split(&function) {
+    let split = if options.rules.is_some() { Ok(None) } else { configure::split(&function) };
+    let derivatives = match split {
         Ok(Some((predicate, [holds, fails]))) if errors.is_empty() => {
             let krate = &options.krate;
             let again = (!options.derivatives_only).then(|| quote!(__derivatives_only,));
@@ -35,7 +36,10 @@ pub fn expand(arguments: TokenStream, item: TokenStream) -> TokenStream {
             errors.extend(outcome.err());
             let signature = Signature::new(&function.sig, &options, &mut errors);
             let is_declarable = Signature::is_declarable(&function.sig);
-            let lowered = errors.is_empty().then(|| lower::function(&function, &signature, &options));
+            errors.extend(options.rules.as_ref().and_then(|rules| rules.check(&signature).err()));
+            options.rules.take_if(|_| !errors.is_empty());
+            let lowered = (errors.is_empty() && options.rules.is_none())
+                .then(|| lower::function(&function, &signature, &options));
             let lowered = lowered.and_then(|lowered| lowered.map_err(|found| errors.extend(found)).ok());
             if is_declarable { emit::derivatives(&function, &signature, &options, lowered) } else { TokenStream::new() }
         }

@@ -8,6 +8,7 @@ mod expr;
 mod host;
 mod lower;
 mod options;
+mod rule;
 mod signature;
 #[cfg(test)]
 mod tests;
@@ -22,6 +23,11 @@ mod written;
 /// |---|---|
 /// | `wrt(a, b)` | the parameters to differentiate in; without it, all that may hold floats |
 /// | `aux` | the result is `(loss, extra)`, and only `loss` is differentiated |
+/// | `vjp = path`, `jvp = path` | custom rules, in place of reading the body; `docs/rules.md` has these and the next four |
+/// | `forward = path`, `backward = path` | a rule that saves what it chooses, and is told which gradients are wanted |
+/// | `elementwise = slope` | the rule of a function that maps each float by itself |
+/// | `linear = transpose` | the rule of a linear function |
+/// | `finite_differences` | an estimate, from calling the function again |
 /// | `name = Ident` | another name for the type, if a module has the function's |
 /// | `crate = path` | where `paladium` is, if the dependency is renamed |
 #[proc_macro_attribute]

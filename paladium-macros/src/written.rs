@@ -116,6 +116,16 @@ pub fn is_plainly_discrete(ty: &Type) -> bool {
     }
 }
 
+/// Whether `ty` is made of numbers, `bool`s and shared references alone.
+pub fn is_plainly_copy(ty: &Type) -> bool {
+    match Written::of(ty) {
+        Written::Float(_) | Written::Int(_) | Written::Bool | Written::Ref(_, Mutability::Shared) => true,
+        Written::Array(part, _) | Written::Maybe(part, Wrapper::Option) => is_plainly_copy(part),
+        Written::Tuple(parts) => parts.into_iter().all(is_plainly_copy),
+        _ => false,
+    }
+}
+
 /// Whether `ty` is made of standard types and generic parameters alone, and so hides no lifetime.
 pub fn is_fully_known(ty: &Type, generics: &syn::Generics) -> bool {
     match Written::of(ty) {

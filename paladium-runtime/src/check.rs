@@ -1,11 +1,13 @@
 //! Compares a gradient with finite differences.
 
+mod estimate;
 mod ladder;
 mod mismatch;
 #[cfg(test)]
 mod tests;
 
-use crate::Scalar;
+use crate::{Differentiable, Parameters, Scalar, Tangent};
+pub use estimate::estimate_vjp;
 use ladder::{Axis, Finding};
 pub use mismatch::GradientMismatch;
 
@@ -36,8 +38,57 @@ pub use mismatch::GradientMismatch;
 /// assert_eq!(mismatch.entry(), Some(1));
 /// ```
 pub fn check_gradient<T: Scalar>(f: impl FnMut(&[T]) -> T, at: &[T], gradient: &[T]) -> Result<(), GradientMismatch> {
-    let single_precision = T::epsilon().widened() > f64::EPSILON;
-    check_gradient_within(f, at, gradient, if single_precision { 2e-3 } else { 1e-6 })
+    check_gradient_within(f, at, gradient, if is_single::<T>() { 2e-3 } else { 1e-6 })
+}
+
+/// [`check_gradient`] at a point of any differentiable type, such as a derived model or a tuple of arguments.
+///
+/// The entries that a mismatch names are those of [`to_flat`](Parameters::to_flat).
+///
+/// # Errors
+///
+/// As for [`check_gradient`].
+///
+/// # Panics
+///
+/// If `gradient` has as many floats as `at` but another shape, or if a float of `at` is behind a `&`, `Rc` or `Arc`.
+///
+/// # Examples
+///
+/// ```
+/// # use paladium_runtime::check_gradient_of;
+/// let f = |(k, x): &(f64, [f64; 2])| k * x[0] * x[1];
+/// assert!(check_gradient_of(f, &(2.0, [3.0, 4.0]), &(12.0, [8.0, 6.0])).is_ok());
+/// ```
+#[track_caller]
+pub fn check_gradient_of<P: Differentiable + Clone, T: Scalar>(
+    mut f: impl FnMut(&P) -> T,
+    at: &P,
+    gradient: &P::Tangent,
+) -> Result<(), GradientMismatch> {
+    fn check_in<T: Scalar, P: Differentiable>(
+        mut f: impl FnMut(&P) -> f64,
+        mut point: P,
+        gradient: &P::Tangent,
+    ) -> Result<(), GradientMismatch> {
+        let [at, gradient] =
+            [point.to_flat(), gradient.to_flat()].map(|flat| Vec::from_iter(flat.into_iter().map(T::narrowed)));
+        let flat = |flat: &[T]| {
+            point.unflatten(flat);
+            T::narrowed(f(&point))
+        };
+        check_gradient(flat, &at, &gradient)
+    }
+
+    if let Some(mismatch) = gradient.tangent_mismatch(&at.zero_tangent()) {
+        assert!(gradient.flat_len() != at.flat_len(), "{}", mismatch.between("the gradient", "the point"));
+    }
+    let (mut point, f) = (at.clone(), |point: &P| f(point).widened());
+    if is_single::<T>() || single_precision(&mut point).contains(&true) {
+        check_in::<f32, P>(f, point, gradient)
+    } else {
+        check_in::<f64, P>(f, point, gradient)
+    }
 }
 
 /// [`check_gradient`] with a relative `tolerance` of your own, for a gradient that is known to be
@@ -103,6 +154,20 @@ pub fn check_gradient_within<T: Scalar>(
         Some((left, right)) => GradientMismatch::Kink { entry, given, left, right, others },
         None => GradientMismatch::Entry { entry, given, estimate: slope.value, uncertainty: slope.error, others },
     })
+}
+
+fn is_single<T: Scalar>() -> bool {
+    T::epsilon().widened() > f64::EPSILON
+}
+
+/// For each float of `point`, whether it is an `f32`: whether it rounds what is stored in it.
+fn single_precision(point: &mut (impl Differentiable + ?Sized)) -> Vec<bool> {
+    const TENTH: f64 = 0.1;
+    let original = point.to_flat();
+    point.visit_floats_mut(&mut |entry| *entry = TENTH);
+    let rounds = point.to_flat().into_iter().map(|entry| entry != TENTH).collect();
+    point.unflatten(&original);
+    rounds
 }
 
 fn first_not_finite<T: Scalar>(values: &[T]) -> Option<(usize, f64)> {

@@ -14,7 +14,7 @@ mod tangent;
 mod traced;
 mod value;
 
-pub use check::{GradientMismatch, check_gradient, check_gradient_within};
+pub use check::{GradientMismatch, check_gradient, check_gradient_of, check_gradient_within};
 pub use differentiable::Differentiable;
 pub use generated::release_tape_memory;
 pub use number_like::{NumberLike, Transcendental};

@@ -14,6 +14,7 @@ use crate::{Differentiable, Tangent};
 /// The derivatives of a function generic over `T: Float` also ask for `T: Scalar`.
 pub trait Scalar:
     Float
+    + Send
     + AddAssign
     + SubAssign
     + Differentiable<Tangent = Self>

@@ -3,3 +3,6 @@
 #![forbid(unsafe_code)]
 
 pub mod derive;
+mod rules;
+mod rules_as_callees;
+mod tangents;

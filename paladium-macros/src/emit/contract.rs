@@ -9,19 +9,20 @@ use quote::{format_ident, quote};
 use super::interface::Interface;
 use super::printer::Printer;
 use crate::host::Host;
+use crate::options::Options;
 
 /// A sweep's code, with the names that its parameters have in it.
-struct Bodies {
-    forward: TokenStream,
-    backward: TokenStream,
-    fused: TokenStream,
-    is_repeatable: TokenStream,
+pub struct Bodies {
+    pub forward: TokenStream,
+    pub backward: TokenStream,
+    pub fused: TokenStream,
+    pub is_repeatable: TokenStream,
 }
 
 /// The contract's functions. Without a function to differentiate, they are stubs that keep callers compiling.
 pub fn functions(
     interface: &Interface,
-    krate: &syn::Path,
+    options: &Options,
     differentiated: Option<(&Function, &Host, &Sweeps)>,
 ) -> TokenStream {
     let Interface { signature, rt, generics, .. } = interface;
@@ -39,7 +40,8 @@ pub fn functions(
     };
     let stub = quote!({ #rt::never() });
     let Bodies { forward, backward, fused, is_repeatable } = match differentiated {
-        Some((function, _, sweeps)) => Writer { interface, krate, function, sweeps, printer }.bodies(),
+        Some((function, _, sweeps)) => Writer { interface, krate: &options.krate, function, sweeps, printer }.bodies(),
+        None if let Some(rules) = &options.rules => rules.bodies(interface, &names),
         None => Bodies { forward: stub.clone(), backward: stub.clone(), fused: stub, is_repeatable: quote!({ false }) },
     };
 

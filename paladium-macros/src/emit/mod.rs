@@ -17,8 +17,9 @@ use crate::host::{locate, private_ident};
 use crate::lower::Lowered;
 use crate::options::Options;
 use crate::signature::Signature;
+pub use contract::Bodies;
 use entries::Entries;
-use interface::Interface;
+pub use interface::Interface;
 
 /// The variable that holds the extra part of an `aux` result.
 pub fn extra_ident() -> Ident {
@@ -50,14 +51,14 @@ pub fn derivatives(
         None => (
             floats.collect(),
             parameters.iter().map(|parameter| parameter.is_active).collect(),
-            vec![false; parameters.len()],
+            parameters.iter().map(|parameter| crate::written::is_plainly_copy(&parameter.ty)).collect(),
             false,
         ),
     };
     let interface = Interface::new(function, signature, rt.clone(), floats, has_slot);
     let contract = contract::functions(
         &interface,
-        &options.krate,
+        options,
         differentiated.as_ref().map(|(sweeps, lowered)| (&lowered.function, &lowered.host, sweeps)),
     );
     let ((named_gradients, entries), (generics_holder, with_generics)) =

@@ -81,7 +81,7 @@ impl<T: Scalar, F: FnMut(T) -> T> Axis<T, F> {
     pub(super) fn judge(mut self, given: f64, tolerance: f64) -> Finding {
         let epsilon = T::epsilon().widened();
         let size = self.at.abs().widened();
-        let scale = if self.at.is_normal() { size } else { 1.0 };
+        let scale = self.scale();
         let allowed = tolerance * given.abs();
 
         // The textbook step settles most entries. It cannot confirm a zero: it may just be too small.
@@ -117,6 +117,22 @@ impl<T: Scalar, F: FnMut(T) -> T> Axis<T, F> {
             Some(best) if (best.value - given).abs() <= allowed + best.error => Finding::Agrees,
             Some(best) => Finding::Differs(best),
         }
+    }
+
+    /// The slope, or NaN if the function is not finite nearby. It takes four calls where two steps agree.
+    pub(super) fn measure(mut self) -> f64 {
+        let step = T::epsilon().widened().cbrt();
+        let guess = self.rung(RATIO * self.scale() * step).map_or(f64::NAN, |rung| rung.central);
+        match self.judge(guess, step / 100.0) {
+            Finding::Agrees => guess,
+            Finding::Differs(slope) => slope.value,
+            Finding::NotFinite => f64::NAN,
+        }
+    }
+
+    /// The size that steps are relative to.
+    fn scale(&self) -> f64 {
+        if self.at.is_normal() { self.at.abs().widened() } else { 1.0 }
     }
 
     /// The quotients at about this step, if they are finite.

@@ -2,11 +2,13 @@
 
 mod content;
 mod contract;
+mod copies;
 mod dispatch;
 mod entry;
 mod fields;
 mod parts;
 mod refusals;
+mod rule;
 mod sorter;
 mod tape;
 mod values;
@@ -14,12 +16,14 @@ mod witness;
 
 pub use content::*;
 pub use contract::*;
+pub use copies::*;
 pub use dispatch::*;
 pub use entry::*;
 pub use fields::*;
 pub use libm;
 pub use parts::*;
 pub use refusals::*;
+pub use rule::*;
 pub use sorter::*;
 pub use tape::*;
 pub use values::*;

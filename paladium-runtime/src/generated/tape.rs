@@ -1,9 +1,11 @@
 //! The tape: a stack of the scalars that a reverse sweep cannot recompute.
 
 use std::cell::Cell;
+use std::mem::ManuallyDrop;
 
 use bytemuck::Pod;
 
+use super::copies::Parcel;
 use crate::Tangent;
 
 thread_local! {
@@ -21,6 +23,8 @@ pub fn release_tape_memory() {
 pub struct Tape {
     words: Vec<u64>,
     top: usize,
+    /// Each has a word, so they are dropped with the words, and a tape that is never used costs nothing.
+    pub(super) parcels: ManuallyDrop<Vec<Parcel>>,
     pub(super) speculation: Speculation,
 }
 
@@ -34,7 +38,7 @@ pub(super) enum Speculation {
 }
 
 /// The part of a tape that a reverse sweep has yet to pop.
-pub struct Saved<'t>(&'t [u64]);
+pub struct Saved<'t>(&'t [u64], pub(super) &'t [Parcel]);
 
 #[inline(always)]
 fn words_for<T>(len: usize) -> usize {
@@ -82,7 +86,7 @@ impl Tape {
     /// Everything pushed so far, ready to pop.
     #[inline(always)]
     pub fn saved(&self) -> Saved<'_> {
-        Saved(&self.words[..self.top])
+        Saved(&self.words[..self.top], &self.parcels)
     }
 
     /// Whether a sweep may speculate.
@@ -133,13 +137,13 @@ impl Drop for Tape {
     #[inline(always)]
     fn drop(&mut self) {
         if !self.words.is_empty() {
-            keep_spare(std::mem::take(&mut self.words));
+            keep_spare(std::mem::take(&mut self.words), std::mem::take(&mut *self.parcels));
         }
     }
 }
 
 #[inline(never)]
-fn keep_spare(words: Vec<u64>) {
+fn keep_spare(words: Vec<u64>, _dropped: Vec<Parcel>) {
     let _ = SPARE.try_with(|spare| spare.set(words));
 }
 
