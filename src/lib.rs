@@ -35,6 +35,10 @@ mod manual {
     mod differentiable {}
     #[doc = include_str!("../docs/expr.md")]
     mod expr {}
+    #[doc = include_str!("../docs/rules.md")]
+    mod rules {}
+    #[doc = include_str!("../docs/types.md")]
+    mod types {}
     #[doc = include_str!("../docs/value.md")]
     mod value {}
 }

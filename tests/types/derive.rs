@@ -143,6 +143,27 @@ fn types_may_contain_themselves() {
 }
 
 #[test]
+fn a_field_may_name_self_anywhere() {
+    #[derive(Differentiable)]
+    struct Link<'a> {
+        weights: [f64; Link::LEN],
+        parent: Option<&'a Self>,
+    }
+    #[derive(Differentiable)]
+    struct Fixed([f64; Self::LEN]);
+    impl Link<'_> {
+        const LEN: usize = 1;
+    }
+    impl Fixed {
+        const LEN: usize = 2;
+    }
+
+    let root = Link { weights: [1.0], parent: None };
+    assert_eq!(Link { weights: [2.0], parent: Some(&root) }.to_flat(), [2.0, 1.0]);
+    assert_eq!(Fixed([1.0; 2]).zero_tangent().0, [0.0; 2]);
+}
+
+#[test]
 fn types_may_contain_each_other() {
     #[derive(Differentiable)]
     #[paladium(bound(T: Differentiable))]

@@ -20,12 +20,13 @@ pub fn carrier(item: &DeriveInput, ty: &Type) -> Type {
 struct Detach<'a>(&'a DeriveInput);
 
 impl VisitMut for Detach<'_> {
-    fn visit_type_mut(&mut self, ty: &mut Type) {
-        let (name, (_, arguments, _)) = (&self.0.ident, self.0.generics.split_for_impl());
-        if matches!(ty, Type::Path(path) if path.path.is_ident("Self")) {
-            *ty = parse_quote!(#name #arguments);
+    fn visit_path_segment_mut(&mut self, segment: &mut syn::PathSegment) {
+        if segment.ident == "Self" {
+            let (name, (_, arguments, _)) = (&self.0.ident, self.0.generics.split_for_impl());
+            let arguments = arguments.as_turbofish();
+            *segment = parse_quote!(#name #arguments);
         }
-        visit_mut::visit_type_mut(self, ty);
+        visit_mut::visit_path_segment_mut(self, segment);
     }
 
     fn visit_lifetime_mut(&mut self, lifetime: &mut syn::Lifetime) {
@@ -96,6 +97,12 @@ pub fn is_named(ty: &Type, name: &Ident) -> bool {
 /// Whether `ty` is made of standard types, type parameters and their associated types.
 pub fn is_surely_public(ty: &Type, generics: &Generics) -> bool {
     leaves(ty).into_iter().all(|leaf| generics.type_params().any(|parameter| is_named(leaf, &parameter.ident)))
+}
+
+/// The named types in `ty` that have no generic parameter, and so no bound to say that they are differentiable.
+pub fn unbounded<'a>(ty: &'a Type, generics: &Generics) -> Vec<&'a Type> {
+    let is_generic = |leaf: &Type| generics.params.iter().any(|parameter| mentions(leaf, &name_of(parameter)));
+    leaves(ty).into_iter().filter(|leaf| !is_generic(leaf)).collect()
 }
 
 /// The types that the standard containers in `ty` hold.

@@ -54,8 +54,10 @@ fn fields(input: &Input, variant: &Variant) -> TokenStream {
 
 /// The type of an active field in the tangent.
 fn stored(input: &Input, field: &Field) -> Option<TokenStream> {
-    let carrier = input.differentiable(field.carrier.as_ref()?);
-    Some(if field.is_boxed { quote!(::std::boxed::Box<#carrier::Tangent>) } else { quote!(#carrier::Tangent) })
+    let (rt, carrier) = (&input.rt, field.carrier.as_ref()?);
+    let via = input.checked(carrier).unwrap_or_else(|| quote!(#rt::Differentiable));
+    let tangent = quote!(<#carrier as #via>::Tangent);
+    Some(if field.is_boxed { quote!(::std::boxed::Box<#tangent>) } else { tangent })
 }
 
 /// `Clone`, `Debug`, `Default`, `PartialEq`, and `Copy` where the fields have it.

@@ -1,10 +1,9 @@
 //! The user's type, as the derive sees it. A struct is an enum with one variant, which has no name.
 
 use proc_macro2::TokenStream;
-use quote::{ToTokens, format_ident, quote, quote_spanned};
+use quote::{ToTokens, format_ident, quote};
 use syn::ext::IdentExt;
 use syn::parse::Parse;
-use syn::spanned::Spanned;
 use syn::{Attribute, Data, DeriveInput, Generics, Ident, Member, Token, Type, WherePredicate};
 
 use super::bounds;
@@ -62,6 +61,9 @@ struct Options {
 
 impl Input {
     pub fn new(item: DeriveInput) -> syn::Result<Input> {
+        if let Some(attribute) = named(&item.attrs, "passive").next() {
+            return Err(syn::Error::new_spanned(attribute, "`#[passive]` goes on a field or a variant"));
+        }
         let options = Options::parse(&item.attrs)?;
         let krate = options.krate.unwrap_or_else(|| syn::parse_quote!(::paladium));
         let rt = quote!(#krate::__private);
@@ -98,13 +100,10 @@ impl Input {
         self.variants.iter().flat_map(Variant::active)
     }
 
-    /// `<carrier as Differentiable>`, spanned so that an error lands under the field's type.
-    pub fn differentiable(&self, carrier: &Type) -> TokenStream {
-        let rt = self.rt.clone().into_iter().map(|mut token| {
-            token.set_span(token.span().located_at(carrier.span()));
-            token
-        });
-        quote_spanned!(carrier.span()=> <#carrier as #(#rt)*::Differentiable>)
+    /// The trait `Checked`, for a carrier that may have no derivative. The runtime's `derived.rs` says how it works.
+    pub fn checked(&self, carrier: &Type) -> Option<TokenStream> {
+        let (rt, leaves) = (&self.rt, bounds::unbounded(carrier, &self.value.generics));
+        (!leaves.is_empty()).then(|| quote!(#rt::Checked<{ #(#rt::check_field::<#leaves>())&* }>))
     }
 }
 
@@ -211,7 +210,7 @@ fn needs_no_marking(ty: &Type) -> bool {
 /// Whether the tangent of `ty` has that of the type `name` inside it, and not in a `Vec`.
 fn holds(ty: &Type, name: &Ident) -> bool {
     match Written::of(ty) {
-        Written::Array(part, _) | Written::Maybe(part, _) => holds(part, name),
+        Written::Array(part, _) | Written::Maybe(part, _) | Written::Ref(part, _) => holds(part, name),
         Written::Tuple(parts) => parts.into_iter().any(|part| holds(part, name)),
         Written::Other(ty) => {
             bounds::is_named(ty, name)

@@ -27,7 +27,7 @@ pub fn expand(item: TokenStream) -> syn::Result<TokenStream> {
     Ok(quote! {
         #declaration
 
-        #[allow(deprecated, unused_variables, clippy::all, clippy::pedantic, clippy::nursery)]
+        #[allow(deprecated, unused_parens, unused_variables, clippy::all, clippy::pedantic, clippy::nursery)]
         const _: () = { #(#impls)* };
     })
 }

@@ -13,7 +13,9 @@ pub fn differentiable(input: &Input, side: &Side) -> TokenStream {
     let (rt, tangent) = (&input.rt, input.tangent.ty());
     let call = |method: TokenStream, field: &Field, rest: TokenStream| {
         let own = field.own();
-        quote!(#rt::Differentiable::#method(#own, #rest))
+        let checked = field.carrier.as_ref().filter(|_| side.name == input.value.name).and_then(|ty| input.checked(ty));
+        let pass = checked.map(|checked| quote!(<() as #checked>::pass));
+        quote!(#rt::Differentiable::#method(#pass(#own), #rest))
     };
     let zero = input.match_self(side, |variant| {
         input.construct(variant, |field, _| call(quote!(zero_tangent), field, TokenStream::new()))
@@ -137,13 +139,15 @@ fn field(input: &Input, variant: &Variant, field: &Field) -> TokenStream {
     let (part, body) = match &field.carrier {
         None => (quote!(#rt::Sink), quote!(#rt::sink())),
         Some(carrier) if bounds::is_surely_public(carrier, &generics) => {
-            let carrier = input.differentiable(carrier);
-            (quote!(#carrier::Tangent), reach(input, variant, field))
+            (quote!(<#carrier as #rt::Differentiable>::Tangent), reach(input, variant, field))
         }
         Some(carrier) => {
             // An associated type may not name a private type, but a bound may.
             generics.params.push(parse_quote!(__Part: #rt::Tangent));
-            generics.make_where_clause().predicates.push(parse_quote!(#carrier: #rt::Differentiable<Tangent = __Part>));
+            generics
+                .make_where_clause()
+                .predicates
+                .push(parse_quote!(for<'__any> #carrier: #rt::Differentiable<Tangent = __Part>));
             (quote!(__Part), reach(input, variant, field))
         }
     };

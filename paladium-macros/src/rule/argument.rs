@@ -5,7 +5,6 @@ use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote};
 use syn::Type;
 use syn::ext::IdentExt;
-use syn::spanned::Spanned;
 
 use crate::emit::Interface;
 use crate::host::{locate, private_ident, words};
@@ -74,7 +73,7 @@ impl<'a> Argument<'a> {
     /// An owned copy of the target that `borrowed` points to.
     pub fn duplicate(&self, borrowed: &TokenStream) -> TokenStream {
         let (rt, target) = (&self.interface.rt, self.target);
-        locate(quote!(<#target as #rt::Duplicate>::duplicate(#borrowed)), target.span())
+        locate(quote!(<#target as #rt::Duplicate<_>>::duplicate(#borrowed)), self.parameter.name.span())
     }
 
     /// The way to save its target.

@@ -4,7 +4,7 @@
 //! [`AsSlice`], [`Boxed`] and [`Unsaved`] in turn. It cannot see lifetimes, so a type that may borrow is given no `&`.
 
 use core::any::Any;
-use core::borrow::{Borrow, BorrowMut};
+use core::borrow::Borrow;
 use core::marker::PhantomData;
 use core::panic::AssertUnwindSafe;
 
@@ -121,18 +121,13 @@ ways! {
     message = "the rule needs this argument as it was before the call, but `{Self}` cannot be cloned",
     note = "make it `Clone`, take it by `&`, or write the rule as `forward = ..` and `backward = ..`"
 )]
-pub trait Duplicate {
-    /// The copy's type.
-    type Owned: BorrowMut<Self>;
-
+pub trait Duplicate<Owned> {
     /// The copy.
-    fn duplicate(&self) -> Self::Owned;
+    fn duplicate(&self) -> Owned;
 }
 
 #[diagnostic::do_not_recommend]
-impl<T: ToOwned<Owned: BorrowMut<T>> + ?Sized> Duplicate for T {
-    type Owned = T::Owned;
-
+impl<T: ToOwned + ?Sized> Duplicate<T::Owned> for T {
     #[inline(always)]
     fn duplicate(&self) -> T::Owned {
         self.to_owned()

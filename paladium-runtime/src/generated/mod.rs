@@ -3,6 +3,7 @@
 mod content;
 mod contract;
 mod copies;
+mod derived;
 mod dispatch;
 mod entry;
 mod fields;
@@ -17,6 +18,7 @@ mod witness;
 pub use content::*;
 pub use contract::*;
 pub use copies::*;
+pub use derived::*;
 pub use dispatch::*;
 pub use entry::*;
 pub use fields::*;
