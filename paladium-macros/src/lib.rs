@@ -23,7 +23,7 @@ mod written;
 /// |---|---|
 /// | `wrt(a, b)` | the parameters to differentiate in; without it, all that may hold floats |
 /// | `aux` | the result is `(loss, extra)`, and only `loss` is differentiated |
-/// | `vjp = path`, `jvp = path` | custom rules, in place of reading the body; `docs/rules.md` has these and the next four |
+/// | `vjp = path`, `jvp = path` | rules, in place of reading the body; `docs/rules.md` has every form |
 /// | `forward = path`, `backward = path` | a rule that saves what it chooses, and is told which gradients are wanted |
 /// | `elementwise = slope` | the rule of a function that maps each float by itself |
 /// | `linear = transpose` | the rule of a linear function |

@@ -61,10 +61,10 @@ impl Options {
                 "crate" => options.krate = meta.value()?.call(syn::Path::parse_mod_style)?,
                 "__derivatives_only" => options.derivatives_only = true,
                 _ => {
-                    return Err(
-                        meta.error("unknown option; the options are `wrt(..)`, `aux`, `name = ..`, `crate = ..`, and the rules `vjp`, \
-                         `jvp`, `forward`, `backward`, `elementwise`, `linear` and `finite_differences`")
-                    );
+                    return Err(meta.error(
+                        "unknown option; the options are `wrt(..)`, `aux`, `name = ..`, `crate = ..`, and the rules \
+                         `vjp`, `jvp`, `forward`, `backward`, `elementwise`, `linear` and `finite_differences`",
+                    ));
                 }
             }
             seen.push(option);

@@ -194,7 +194,7 @@ fn a_mutable_argument_reaches_the_rule_as_it_was() {
 fn the_long_form_saves_what_it_chooses() {
     struct Noise(f64);
 
-    #[differentiable(wrt(x), forward = noisy_forward, backward = |factor: &f64, dy, _| dy.iter().map(|d| d * factor).collect())]
+    #[differentiable(wrt(x), forward = noisy_forward, backward = |factor: &f64, dy, _| vec![factor * dy[0]])]
     fn noisy(x: &[f64], noise: &mut Noise) -> Option<Vec<f64>> {
         noisy_forward(x, noise).map(|(y, _)| y)
     }

@@ -34,7 +34,7 @@ impl Writer<'_> {
         self.active().filter(|argument| argument.reference == Some(Mutability::Mutable))
     }
 
-    /// Something for each output, as `vjp` takes its `dy`: the result comes first, unless it is `()` and there are others.
+    /// Something for each output, in the order of `dy`: the result first, unless it is `()` and there are others.
     pub(super) fn of_outputs(&self, result: TokenStream, other: impl Fn(&Argument) -> TokenStream) -> TokenStream {
         let is_unit =
             matches!(Written::of(&self.interface.signature.differentiated), Written::Tuple(parts) if parts.is_empty());

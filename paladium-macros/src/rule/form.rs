@@ -94,9 +94,7 @@ impl Rules {
         match self.reverse {
             Some((Form::Elementwise(_) | Form::Linear(_), span)) if active != 1 => Err(Error::new(
                 span,
-                format!(
-                    "this rule is for one active parameter, and there are {active}; pick one with `wrt(..)`, or use `vjp`"
-                ),
+                format!("this rule needs one active parameter, not {active}; pick one with `wrt(..)`, or use `vjp`"),
             )),
             _ => Ok(()),
         }

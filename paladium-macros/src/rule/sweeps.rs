@@ -123,7 +123,8 @@ impl Writer<'_> {
     fn restore(&self, form: &Form, argument: &Argument) -> TokenStream {
         let [again, supplied, holder, found] = ["again", "supplied", "holder", "found"].map(private_ident);
         let (at, borrowed, zero) = (&argument.position, argument.borrow(quote!(*#supplied)), argument.local("zero"));
-        let choose = |own: TokenStream, loaded: TokenStream| quote!(if let ::core::option::Option::Some(#supplied) = &#again.#at { #own } else { #loaded });
+        let is_supplied = quote!(let ::core::option::Option::Some(#supplied) = &#again.#at);
+        let choose = |own: TokenStream, loaded: TokenStream| quote!(if #is_supplied { #own } else { #loaded });
         if form.reads(argument.parameter) {
             let (target, source) = (argument.target, choose(borrowed, argument.store().load(&holder)));
             let copy = argument.copy(&argument.local("copy"), quote!(#found));
