@@ -106,3 +106,12 @@ fn host_code_is_short_and_stays_text() {
     assert!(dot.contains(r#"name.replace(\"\\\"]; n9 --> <b>\", "#) && !dot.contains("too long"), "{dot}");
     assert!(!mermaid.contains("n9 -->") && !mermaid.contains("<b>"), "{mermaid}");
 }
+
+#[test]
+fn a_compound_condition_is_written_out() {
+    #[differentiable]
+    fn f(x: f64, y: f64) -> f64 {
+        if x < 1.0 && (y < 2.0 || x < y) { x.sin() } else { y }
+    }
+    assert!(f::dot().contains("\"if (x < 1.0) && ((y < 2.0) || (x < y))\""), "{}", f::dot());
+}

@@ -50,6 +50,8 @@ fn latex() {
         ("(x / y) ** (z - 1)", r"\left(\frac{x}{y}\right)^{z - 1}"),
         ("2 * pi() * sqrt(abs(x))", r"2 \cdot \pi \cdot \sqrt{\left|x\right|}"),
         ("asin(x) - ln_1p(y)", r"\arcsin\left(x\right) - \operatorname{ln\_1p}\left(y\right)"),
+        ("-x * -y - -z * x", r"-x \cdot \left(-y\right) - \left(-z \cdot x\right)"),
+        ("log(x, y + 1)", r"\log_{y + 1}\left(x\right)"),
         ("1e-30 ** x", r"\left(1 \times 10^{-30}\right)^{x}"),
     ] {
         assert_eq!(formula(text).to_latex(), want);
@@ -60,5 +62,6 @@ fn latex() {
 fn latex_keeps_a_name_as_text() {
     let latex = |name| Value::variable(name, 1.0).to_latex();
     assert_eq!(latex("theta12"), r"\theta_{12}");
+    assert_eq!(latex("a-->b"), r"\text{a{-}{-}$>$b}");
     assert_eq!(latex(r"\input{a_b}$"), r"\text{\textbackslash{}input\{a\_b\}\$}");
 }

@@ -104,7 +104,7 @@ impl Tracer<'_> {
     }
 
     fn block(&mut self, block: &Block) {
-        for stmt in block {
+        for (at, stmt) in block.iter().enumerate() {
             match stmt {
                 Stmt::Let(var, expr) => self.define(stmt, *var, expr),
                 Stmt::Declare(var) => _ = self.variable(*var),
@@ -122,6 +122,7 @@ impl Tracer<'_> {
                 Stmt::If(condition, then, otherwise) => {
                     self.region(format!("if {}", self.wording.atom(*condition)), then);
                     self.region(format!("unless {}", self.wording.atom(*condition)), otherwise);
+                    self.wording.short_circuit(&block[..=at]);
                 }
                 Stmt::For(counted) => {
                     let counter = self.wording.enter_loop(counted.counter);

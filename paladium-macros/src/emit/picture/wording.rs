@@ -3,7 +3,9 @@
 use std::collections::HashMap;
 
 use paladium_ir::rules::Prim;
-use paladium_ir::{Atom, Comparison, Expr, Foreign, Function, Input, IntOp, Place, Shape, Snippet, Step, Var, Wrapper};
+use paladium_ir::{
+    Atom, Comparison, Expr, Foreign, Function, Input, IntOp, Place, Shape, Snippet, Step, Stmt, Var, Wrapper,
+};
 use proc_macro2::{Delimiter, Spacing, TokenStream, TokenTree};
 
 use crate::host::{Host, INPUTS};
@@ -110,6 +112,20 @@ impl<'a> Wording<'a> {
     pub fn stand_for(&mut self, var: Var, text: String, is_compound: bool) {
         if self.function.vars[var].name.is_none() {
             self.texts.insert(var, (text, is_compound));
+        }
+    }
+
+    /// If `block` ends in the branch of an `&&` or an `||`, lets its text stand for the variable that holds its result.
+    pub fn short_circuit(&mut self, block: &[Stmt]) {
+        let [.., Stmt::Let(cell, Expr::Atom(first)), Stmt::If(condition, then, otherwise)] = block else { return };
+        let (sign, place, second) = match (then.as_slice(), otherwise.as_slice()) {
+            ([.., Stmt::Store(place, second)], []) => ("&&", place, second),
+            ([], [.., Stmt::Store(place, second)]) => ("||", place, second),
+            _ => return,
+        };
+        if first == condition && place.root == *cell {
+            let text = format!("{} {sign} {}", self.operand(*first), self.operand(*second));
+            self.texts.insert(*cell, (cut(text), true));
         }
     }
 

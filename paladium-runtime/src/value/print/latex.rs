@@ -30,9 +30,10 @@ impl<T: NumberLike + Display> Notation<T> for Latex {
     fn layout(&self, printer: &Printer<T>, index: usize) -> (Binding, Vec<Piece>) {
         let operands = printer.graph.operands(index);
         let at = |position: usize, binding| Operand(operands[position], binding);
-        let sum = |symbol| (Sum, vec![at(0, Sum), text(symbol), at(1, Product)]);
-        // A product on the right needs no brackets for a reader, and neither does a negated one.
-        let product = || (Product, vec![at(0, Product), text(r" \cdot "), at(1, Product)]);
+        // After a sign, a reader needs no brackets around a product, but does around another sign.
+        let after_sign = |position| at(position, if is_signed(printer, operands[position]) { Atom } else { Product });
+        let sum = |symbol| (Sum, vec![at(0, Sum), text(symbol), after_sign(1)]);
+        let product = || (Product, vec![at(0, Product), text(r" \cdot "), after_sign(1)]);
         let fraction =
             |divisor| (Power, vec![text(r"\frac{"), at(0, Sum), text("}{"), Operand(divisor, Sum), text("}")]);
         match printer.graph.node(index) {
@@ -44,11 +45,14 @@ impl<T: NumberLike + Display> Notation<T> for Latex {
             Node::Mul(..) => product(),
             Node::Div(..) => fraction(operands[1]),
             Node::Pow(..) => (Power, vec![at(0, Atom), text("^{"), at(1, Sum), text("}")]),
-            Node::Neg(_) => (Negation, vec![text("-"), at(0, Product)]),
+            Node::Neg(_) => (Negation, vec![text("-"), after_sign(0)]),
             Node::Apply(function, _) => match (&function.0, function.prim()) {
                 (Kind::Constant("pi", _), _) => (Atom, vec![text(r"\pi")]),
                 (Kind::Constant(name, _), _) => (Atom, vec![text(format!(r"\mathrm{{{name}}}"))]),
                 (_, Some(Prim::Chain)) => printer.divisor(operands[1]).map_or_else(product, fraction),
+                (_, Some(Prim::Log)) => {
+                    (Atom, vec![text(r"\log_{"), at(1, Sum), text(r"}\left("), at(0, Sum), text(r"\right)")])
+                }
                 _ => (Atom, call(function, operands)),
             },
         }
@@ -65,6 +69,25 @@ impl<T: NumberLike + Display> Notation<T> for Latex {
     fn surroundings(&self) -> [&str; 2] {
         [r"\begin{gathered} ", r" \end{gathered}"]
     }
+}
+
+/// Whether a node's text starts with a minus sign.
+fn is_signed<T: NumberLike + Display>(printer: &Printer<T>, mut index: usize) -> bool {
+    while printer.parts[index].is_none() {
+        let operands = printer.graph.operands(index);
+        index = match printer.graph.node(index) {
+            Node::Neg(_) => return true,
+            Node::Const(n) => return *n < 0,
+            Node::Lit(value) => return value.to_string().starts_with('-'),
+            Node::Mul(..) => operands[0],
+            Node::Apply(function, _) if function.prim() == Some(Prim::Chain) => match printer.divisor(operands[1]) {
+                Some(_) => break,
+                None => operands[0],
+            },
+            _ => break,
+        };
+    }
+    false
 }
 
 fn call<T>(function: &Function<T>, operands: &[usize]) -> Vec<Piece> {
@@ -119,6 +142,10 @@ fn words(name: &str) -> String {
             '\\' => latex += r"\textbackslash{}",
             '^' => latex += r"\textasciicircum{}",
             '~' => latex += r"\textasciitilde{}",
+            // TeX's default font has other signs in the places of these.
+            '<' | '>' | '|' => latex.extend(['$', c, '$']),
+            // Braces keep these from joining a neighbour, as in `--`.
+            '-' | '\'' | '`' => latex.extend(['{', c, '}']),
             _ if c.is_control() => latex.push(' '),
             _ => latex.push(c),
         }
