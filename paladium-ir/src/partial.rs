@@ -31,6 +31,14 @@ pub fn operands_of(term: &Term, arity: usize, found: &mut Vec<usize>) {
     }
 }
 
+/// The partial of `prim` in its argument at `position`. That of `x * x` is all in the first, as a power's is.
+pub fn partial(prim: Prim, args: &[Atom], position: usize) -> Option<Term> {
+    match (prim, args) {
+        (Prim::Mul, [a, b]) if a == b => (position == 0).then(|| 2.0 * Term::Arg(0)),
+        _ => prim.partial(position),
+    }
+}
+
 impl Arithmetic<'_> {
     /// `factor` times the partial derivative `term`, where a zero beats an infinity.
     pub fn chain(&mut self, Signed(sign, factor): Signed, term: &Term, operands: &Operands) -> Signed {

@@ -94,7 +94,33 @@ fn a_stencil_adds_to_each_item_once() {
     let adds: Vec<&str> = lines.iter().filter_map(|line| line.trim().strip_prefix("dx_view")).collect();
     // One in the loop, and one after it for the last item.
     assert_eq!(adds.iter().filter(|rest| rest.contains("+=")).count(), 2, "{lines:#?}");
-    assert!(adds.iter().any(|rest| rest.starts_with("[k2] +=")), "{lines:#?}");
+    assert!(adds.iter().any(|rest| rest.starts_with("[k] +=")), "{lines:#?}");
+}
+
+#[test]
+fn only_a_heavy_sum_is_cut_into_strips() {
+    let heavy = joint(parse_quote! {
+        fn f(x: &[f64]) -> f64 {
+            x.iter().map(|v| v / (1.0 + v * v)).sum()
+        }
+    });
+    let light = joint(parse_quote! {
+        fn f(x: &[f64]) -> f64 {
+            x.iter().map(|v| v * v).sum()
+        }
+    });
+    assert_eq!((count(&heavy, "up"), count(&light, "up")), (3, 1), "{heavy:#?}\n{light:#?}");
+}
+
+#[test]
+fn a_square_doubles_its_seed_in_front_of_the_loop() {
+    let lines = joint(parse_quote! {
+        fn f(x: &[f64]) -> f64 {
+            x.iter().map(|v| v * v).sum()
+        }
+    });
+    let (before, body) = lines.split_at(lines.iter().position(|line| line.contains("up")).expect("there is a loop"));
+    assert_eq!((count(before, "2.0"), count(body, "2.0"), count(body, "chain")), (1, 0, 1), "{lines:#?}");
 }
 
 #[test]

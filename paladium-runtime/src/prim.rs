@@ -98,6 +98,7 @@ functions! {
         let product = a * b;
         if (a == 0.0) | (b == 0.0) { 0.0 } else { product }
     };
+    Quotient: quotient(a, b) = a / b;
     Recip: recip(x) = x.recip();
     MulAdd: mul_add(a, b, c) = a.mul_add(b, c);
     Midpoint: midpoint(a, b) = a.midpoint(b);

@@ -9,3 +9,4 @@ mod oracle;
 mod flow;
 mod limits;
 mod singularities;
+mod tuning;

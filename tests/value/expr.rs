@@ -85,6 +85,12 @@ fn zero_beats_infinity() {
 }
 
 #[test]
+fn a_divisor_may_be_too_small_to_have_a_reciprocal() {
+    let (top, tiny) = (f64::MIN_POSITIVE / 2f64.powi(40), f64::MIN_POSITIVE / 16.0);
+    assert_eq!(expr! { let b = tiny; top / b }.backward().b, -(top / tiny) / tiny);
+}
+
+#[test]
 fn functions_have_their_std_and_libm_names() {
     check!(expr! { let x = 8.0; log(x, 2) + f64::cbrt(x) }, 5.0, x = 1.0 / (8.0 * LN_2) + 1.0 / 12.0);
     check!(expr! { let x = 2.0; log(x) + ldexp(x, -1) + x.relu() }, LN_2 + 3.0, x = 2.0);

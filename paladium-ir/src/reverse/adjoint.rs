@@ -1,7 +1,7 @@
 //! The adjoint of each statement that has no block inside it.
 
 use super::{Reverser, tangent_var};
-use crate::partial::{Arithmetic, Signed, operands_of};
+use crate::partial::{Arithmetic, Signed, operands_of, partial};
 use crate::rules::Prim;
 use crate::{Atom, Block, Expr, Place, Sign, Step, Stmt, Ty, Var};
 
@@ -84,7 +84,7 @@ impl Reverser<'_> {
         out: &mut Block,
         mut get: impl FnMut(&mut Self, Atom, &mut Block) -> Option<Atom>,
     ) -> Option<Option<Signed>> {
-        let Some(term) = prim.partial(position) else {
+        let Some(term) = partial(prim, args, position) else {
             return Some(None);
         };
         let (mut wanted, mut operands) = (Vec::new(), vec![None; args.len() + 1]);

@@ -84,7 +84,7 @@ pub fn reverse(function: &mut Function) -> Sweeps {
     let (Pair { forward: mut joint, .. }, conditions) = sweep(function, joint_body, Keeping::Scope);
     let (Pair { mut forward, mut backward }, _) = sweep(function, split_body, Keeping::Tape);
     for block in [&mut joint, &mut forward, &mut backward] {
-        tune::tune(&mut function.vars, block);
+        tune::tune(&mut function.vars, block, seed);
     }
     Sweeps { seed, params, forward, backward, joint, conditions }
 }

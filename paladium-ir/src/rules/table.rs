@@ -18,10 +18,12 @@ rules! {
     Sub: y = sub(a, b) => [1.0, -1.0];
     Mul: y = mul(a, b) => [b, a];
     /// Dividing `y` by `b` avoids `b * b`, which underflows.
-    Div: y = div(a, b) => [recip(b), -(y / b)];
+    Div: y = div(a, b) => [recip(b), -quotient(y, b)];
     Neg: y = neg(x) => [-1.0];
     /// The chain rule's product: `a * b`, but zero if either factor is zero.
     Chain: y = chain(a, b) => [b, a];
+    /// `a / b` in a partial. A sweep that will be repeated if its gradient is not finite computes `a * recip(b)`.
+    Quotient: y = quotient(a, b) => [recip(b), -quotient(y, b)], Slope, Equals(a / b);
     Recip: y = recip(x) => [-(y * y)], Method, Equals(1.0 / x);
     MulAdd: y = mul_add(a, b, c) => [b, a, 1.0], Method, Libm(&["fma"]), Equals(a * b + c);
     Midpoint: y = midpoint(a, b) => [0.5, 0.5], Method, Equals((a + b) / 2.0);

@@ -1,19 +1,20 @@
 //! Passes that shape finished sweeps so that the host compiler vectorises their loops.
 
 mod affine;
-mod fission;
+mod factors;
 mod order;
 mod stencil;
+mod strips;
 mod sums;
 mod views;
 
-use crate::{Block, Vars, simplify};
+use crate::{Block, Var, Vars, simplify};
 
 /// Runs all the passes on a sweep.
-pub fn tune(vars: &mut Vars, block: &mut Block) {
+pub fn tune(vars: &mut Vars, block: &mut Block, seed: Var) {
     simplify::share(vars, block);
+    factors::regroup(vars, block, seed);
     simplify::remove_dead(vars, block);
-    fission::separate_sums(vars, block);
     order::ascend(vars, block);
     views::take_views(vars, block);
     simplify::remove_dead(vars, block);

@@ -12,9 +12,6 @@ pub fn split(vars: &mut Vars, counted: &mut For, locals: &HashSet<Var>, before: 
     // A loop that waits for something slower gains nothing.
     let is_slow = |stmt: &Stmt| match stmt {
         Stmt::Let(_, Expr::Prim(prim, ..)) => prim.is_costly(),
-        Stmt::Accumulate(place, ..) => {
-            place.whole().is_some_and(|sum| vars[sum].tangent.is_none() && !locals.contains(&sum))
-        }
         _ => stmt.uses_tape(),
     };
     if counted.count.as_int().is_some_and(|count| count < 16) || contains(&counted.body, is_slow) {

@@ -7,7 +7,7 @@
 use std::collections::HashSet;
 
 use super::affine::{Offset, Strides, plus};
-use super::{stencil, sums};
+use super::{stencil, strips, sums};
 use crate::{
     Access, Atom, Block, Comparison, Effect, Expr, For, Kind, Mutability, Place, Step, Stmt, Storage, TangentInfo, Ty,
     Use, Var, Vars, contains,
@@ -32,50 +32,61 @@ pub fn take_views(vars: &mut Vars, block: &mut Block) {
     for stmt in block {
         let is_innermost =
             matches!(stmt, Stmt::For(_)) && !stmt.blocks().flatten().any(|inner| inner.any(&stands_in_the_way));
-        if !is_innermost {
+        if is_innermost {
+            shape_loop(vars, stmt);
+        } else {
             stmt.blocks_mut().for_each(|inner| take_views(vars, inner));
-            continue;
         }
-        let (written, mut varying) = (stmt.written(vars), stmt.locals());
-        let (locals, Stmt::For(counted)) = (varying.clone(), &mut *stmt) else { continue };
-        let is_callers = |var: &Var| {
-            vars[*var].tangent.is_none()
-                && matches!(vars.types.kind(vars[*var].ty), Kind::Ref(target, Mutability::Mutable) if vars.types.is_scalar(*target))
-        };
-        if written.iter().any(is_callers) {
-            continue;
+    }
+}
+
+/// Takes a loop's views, and applies the passes that build on them.
+fn shape_loop(vars: &mut Vars, stmt: &mut Stmt) {
+    let (written, locals, ordered) = (stmt.written(vars), stmt.locals(), strips::ordered_sums(vars, stmt));
+    let is_callers = |var: &Var| {
+        vars[*var].tangent.is_none()
+            && matches!(vars.types.kind(vars[*var].ty), Kind::Ref(target, Mutability::Mutable) if vars.types.is_scalar(*target))
+    };
+    let Stmt::For(counted) = stmt else { return };
+    if written.iter().any(is_callers) {
+        return;
+    }
+    let (count, mut varying) = (counted.count, &locals | &written);
+    let mut before: Block = counted.body.extract_if(.., |inner| is_invariant(vars, inner, &mut varying)).collect();
+    let strides = Strides::of(counted, varying.clone());
+    let mut after = Block::new();
+    for group in groups(vars, counted, &strides, &varying, &written)
+        .into_iter()
+        .filter(|group| !locals.contains(&group.sequence.root))
+    {
+        let view = slice(vars, &group, count, written.contains(&group.sequence.root), &mut before);
+        redirect(vars, counted, &strides, &group, &view);
+        counted.disjoint.push(view.root);
+        if group.only_adds && vars[view.root].tangent.is_some() && !counted.descending {
+            stencil::carry(vars, counted, view.root, (group.reach, group.guard), &mut before, &mut after);
         }
-        varying.extend(&written);
-        let mut before: Block = counted.body.extract_if(.., |inner| is_invariant(vars, inner, &mut varying)).collect();
-        let strides = Strides::of(counted, varying.clone());
-        let mut after = Block::new();
-        for group in groups(vars, counted, &strides, &varying, &written)
-            .into_iter()
-            .filter(|group| !locals.contains(&group.sequence.root))
-        {
-            let view = slice(vars, &group, counted.count, written.contains(&group.sequence.root), &mut before);
-            redirect(vars, counted, &strides, &group, &view);
-            counted.disjoint.push(view.root);
-            if group.only_adds && vars[view.root].tangent.is_some() && !counted.descending {
-                stencil::carry(vars, counted, view.root, (group.reach, group.guard), &mut before, &mut after);
-            }
+    }
+    // The body becomes a closure, out of which no borrow can escape, and into which nothing can move and return.
+    let is_plain = |ty| vars.types.is_copy(ty) && !vars.types.may_borrow(ty);
+    let may_escape =
+        |inner: &Stmt| matches!(inner, Stmt::Let(var, _) if !is_plain(vars[*var].ty) && vars[*var].tangent.is_none());
+    if contains(&counted.body, may_escape) || count.as_int().is_some_and(|count| count < 8) {
+        counted.disjoint.clear();
+    }
+    match ordered {
+        Some(ordered) => {
+            strips::cut(vars, counted, &ordered, &mut before);
+            take_views(vars, &mut counted.body);
         }
-        // The body becomes a closure, out of which no borrow can escape, and into which nothing can move and return.
-        let is_plain = |ty| vars.types.is_copy(ty) && !vars.types.may_borrow(ty);
-        let may_escape = |inner: &Stmt| matches!(inner, Stmt::Let(var, _) if !is_plain(vars[*var].ty) && vars[*var].tangent.is_none());
-        if contains(&counted.body, may_escape) || counted.count.as_int().is_some_and(|count| count < 8) {
-            counted.disjoint.clear();
-        }
-        sums::split(vars, counted, &locals, &mut before, &mut after);
-        if !before.is_empty() {
-            let count = counted.count;
-            before.push(std::mem::replace(stmt, Stmt::Unreachable));
-            before.append(&mut after);
-            let mut guarded = Block::new();
-            let runs = vars.define(&mut guarded, Ty::BOOL, Expr::Compare(Comparison::Less, Atom::index(0), count));
-            guarded.push(Stmt::If(runs.into(), before, Block::new()));
-            *stmt = Stmt::Scope(vars.label(), guarded);
-        }
+        None => sums::split(vars, counted, &locals, &mut before, &mut after),
+    }
+    if !before.is_empty() {
+        before.push(std::mem::replace(stmt, Stmt::Unreachable));
+        before.append(&mut after);
+        let mut guarded = Block::new();
+        let runs = vars.define(&mut guarded, Ty::BOOL, Expr::Compare(Comparison::Less, Atom::index(0), count));
+        guarded.push(Stmt::If(runs.into(), before, Block::new()));
+        *stmt = Stmt::Scope(vars.label(), guarded);
     }
 }
 

@@ -148,14 +148,15 @@ impl Entries<'_> {
         let contract_seed = self.contract_seed(&seed);
         let sweep = |mode: TokenStream| quote!(#keep(Self::fused(#function, #rt::witness() as #site, #rt::#mode, &mut #tape, true, #passed #slots, #contract_seed)));
         let (guarded, unguarded, reset) = (sweep(quote!(Guarded)), sweep(quote!(Unguarded)), self.reset());
-        let has_nan = self.active().map(|parameter| match (Interface::item_of(parameter), local("grad", parameter)) {
-            (Some(_), gradient) => quote!(#rt::has_nan(#gradient)),
-            (None, gradient) => quote!(#rt::has_nan(::core::slice::from_ref(#gradient))),
-        });
+        let is_finite =
+            self.active().map(|parameter| match (Interface::item_of(parameter), local("grad", parameter)) {
+                (Some(_), gradient) => quote!(#rt::is_finite(#gradient)),
+                (None, gradient) => quote!(#rt::is_finite(::core::slice::from_ref(#gradient))),
+            });
         let attempt = self.dispatched(quote!({
             let (mut #tape, #seed) = (GUESSES.tape(), ::core::clone::Clone::clone(&#seed));
             let #kept = #unguarded;
-            (#kept, GUESSES.held(&#tape), !(false #(| #has_nan)*))
+            (#kept, GUESSES.held(&#tape), true #(& #is_finite)*)
         }));
         let guarded = quote!({ let mut #tape = #rt::Tape::default(); let #kept = #guarded; #kept });
         let fast = self.is_copy.iter().all(|&is_copy| is_copy).then(|| {
@@ -168,7 +169,8 @@ impl Entries<'_> {
                         if !#held {
                             continue;
                         }
-                        #rt::rarely(move || { #guarded; });
+                        // A value that only one branch used would be computed there, and its `sin` apart from its `cos`.
+                        return #rt::rarely(move || { #guarded; #kept });
                     }
                     return #kept;
                 }

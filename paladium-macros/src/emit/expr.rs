@@ -140,9 +140,9 @@ impl Printer<'_> {
                 let operand = self.atom(args[0]).within(Level::Primary);
                 return Code(quote!(-#operand), Level::Prefix);
             }
-            (Prim::Chain, _) => {
-                let mode = self.fixed("mode");
-                quote!(#mode.chain)
+            (Prim::Chain | Prim::Quotient, _) => {
+                let (mode, name) = (self.fixed("mode"), Ident::new(prim.name(), Span::call_site()));
+                quote!(#mode.#name)
             }
             _ => {
                 let (rt, name) = (&self.rt, Ident::new(prim.name(), Span::call_site()));

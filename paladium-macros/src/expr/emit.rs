@@ -6,7 +6,7 @@
 use std::collections::HashSet;
 
 use paladium_ir::rules::{Needs, Prim};
-use paladium_ir::{Atom, Expr, Foreign, Input, Sign, Stmt, Var, reverse};
+use paladium_ir::{Atom, Expr, Foreign, Input, Sign, Stmt, Var, contains, reverse};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
@@ -33,10 +33,16 @@ pub fn value(block: &Block, lowered: &Lowered) -> TokenStream {
     quote!(#[inline(always)] |#n, #variables, #constants| { #body #result })
 }
 
-/// `|n, variables, constants| (result, [each variable's gradient])`, and whether it has a `chain`.
-pub fn trace(block: &Block, mut lowered: Lowered) -> (TokenStream, bool) {
+/// `|n, variables, constants| (result, [each variable's gradient])`, and its `Guards`.
+pub fn trace(block: &Block, mut lowered: Lowered) -> (TokenStream, TokenStream) {
     let mut sweeps = reverse(&mut lowered.function);
-    let has_guards = drop_needless_guards(&mut sweeps.joint, sweeps.seed, &lowered.hosts);
+    drop_needless_guards(&mut sweeps.joint, sweeps.seed, &lowered.hosts);
+    let has = |row| contains(&sweeps.joint, |stmt| matches!(stmt, Stmt::Let(_, Expr::Prim(prim, ..)) if *prim == row));
+    let guards = match block.has_calls {
+        false if has(Prim::Quotient) => quote!(AfterNonFinite),
+        false if has(Prim::Chain) => quote!(AfterNan),
+        _ => quote!(Always),
+    };
     let mut emitter = Emitter::new(block, &lowered);
     let one = emitter.atom(Atom::float(1.0, paladium_ir::Ty::F64));
     let seed = emitter.bind(sweeps.seed, one);
@@ -45,13 +51,13 @@ pub fn trace(block: &Block, mut lowered: Lowered) -> (TokenStream, bool) {
     let grads = sweeps.params.iter().filter_map(|param| param.slot).map(|slot| emitter.read(slot));
     let (n, [variables, constants]) = (n(), emitter.parameters());
     let closure = quote!(#[inline(always)] |#n, #variables, #constants| { #seed #body (#result, [#(#grads),*]) });
-    (closure, has_guards)
+    (closure, guards)
 }
 
 /// Turns `chain` into a plain product where one factor is the seed or a literal other than zero,
-/// which the IR could not see. Returns whether any `chain` is left.
-fn drop_needless_guards(body: &mut [Stmt], seed: Var, hosts: &[Host]) -> bool {
-    let (mut ordinary, mut has_guards) = (HashSet::from([Atom::Var(seed)]), false);
+/// which the IR could not see.
+fn drop_needless_guards(body: &mut [Stmt], seed: Var, hosts: &[Host]) {
+    let mut ordinary = HashSet::from([Atom::Var(seed)]);
     for stmt in body {
         let Stmt::Let(var, expr) = stmt else { continue };
         let is_ordinary = match expr {
@@ -65,10 +71,8 @@ fn drop_needless_guards(body: &mut [Stmt], seed: Var, hosts: &[Host]) -> bool {
             }
             _ => false,
         };
-        has_guards |= matches!(expr, Expr::Prim(Prim::Chain, ..));
         ordinary.extend(is_ordinary.then_some(Atom::Var(*var)));
     }
-    has_guards
 }
 
 fn n() -> Ident {

@@ -50,16 +50,15 @@ fn generate(block: &Block) -> TokenStream {
 
     let start = emit::start(block, &Lowered::start(block));
     let value = emit::value(block, &Lowered::new(block, Calls::Whole));
-    let (trace, has_guards) = emit::trace(block, Lowered::new(block, Calls::Linearised));
+    let (trace, guards) = emit::trace(block, Lowered::new(block, Calls::Linearised));
     let (grads_type, grads) = grads::define(block, &names);
     let ambiguities = block.bare_names.iter().map(refuse_if_shadowed);
-    let tries_unguarded = has_guards && !block.has_calls;
     quote! {{
         #(#ambiguities)*
         let constants = #rt::Constants::<#number, _>::new([#(#constants),*]) #(.of::<#same_types>())*;
         {
             #grads_type
-            constants.into_expr(&[#(#names),*], #tries_unguarded, #start, #value, #trace, #grads, #value)
+            constants.into_expr(&[#(#names),*], #rt::Guards::#guards, #start, #value, #trace, #grads, #value)
         }
     }}
 }

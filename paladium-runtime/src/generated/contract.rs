@@ -7,13 +7,17 @@ use crate::{Scalar, Tangent, prim};
 pub trait Mode: Copy {
     /// An adjoint times a partial derivative.
     fn chain<T: Scalar>(self, a: T, b: T) -> T;
+
+    /// A division inside a partial derivative.
+    fn quotient<T: Scalar>(self, a: T, b: T) -> T;
 }
 
 /// A zero factor gives zero, whatever the other one is.
 #[derive(Clone, Copy)]
 pub struct Guarded;
 
-/// Plain multiplication. Wherever that differs from [`Guarded`], a NaN reaches the gradient.
+/// Plain multiplication, by a reciprocal in place of a division. Wherever that differs from [`Guarded`] by more than
+/// rounding, a NaN or an infinity reaches the gradient.
 #[derive(Clone, Copy)]
 pub struct Unguarded;
 
@@ -22,12 +26,22 @@ impl Mode for Guarded {
     fn chain<T: Scalar>(self, a: T, b: T) -> T {
         prim::chain(a, b)
     }
+
+    #[inline(always)]
+    fn quotient<T: Scalar>(self, a: T, b: T) -> T {
+        a / b
+    }
 }
 
 impl Mode for Unguarded {
     #[inline(always)]
     fn chain<T: Scalar>(self, a: T, b: T) -> T {
         a * b
+    }
+
+    #[inline(always)]
+    fn quotient<T: Scalar>(self, a: T, b: T) -> T {
+        a * b.recip()
     }
 }
 

@@ -56,12 +56,11 @@ impl Guesses {
     }
 }
 
-/// Whether any of these tangents holds a NaN.
+/// Whether these tangents hold no NaN and no infinity.
 #[inline(always)]
-pub fn has_nan<D: Tangent>(tangents: &[D]) -> bool {
-    // Only a NaN's magnitude, as an integer, is above that of infinity.
-    let excess = |entry: f64| f64::INFINITY.to_bits().wrapping_sub(entry.abs().to_bits());
-    tangents.iter().fold(0, |found, tangent| found | tangent.tangent_bits(excess)) >> 63 == 1
+#[allow(clippy::eq_op, reason = "the difference is NaN for those, and has no bits set for any other")]
+pub fn is_finite<D: Tangent>(tangents: &[D]) -> bool {
+    tangents.iter().fold(0, |found, tangent| found | tangent.tangent_bits(|entry| (entry - entry).to_bits())) == 0
 }
 
 /// Zeroes the gradient of the sequence `name`.

@@ -4,9 +4,10 @@ mod calls;
 mod operations;
 
 use std::fmt::{self, Display, Formatter};
+use std::hint::{black_box, cold_path};
 
 pub use calls::{HasDerivative, Partials, linearised};
-pub use operations::{Nodes, Numbers};
+pub use operations::{Guards, Nodes, Numbers};
 pub use paladium_ir::rules::Prim;
 
 pub use super::named::{no_such_variable, write_entries};
@@ -21,8 +22,7 @@ pub struct Expr<T, const VARIABLES: usize, const CONSTANTS: usize, Code> {
     names: &'static [&'static str; VARIABLES],
     variables: [T; VARIABLES],
     constants: [T; CONSTANTS],
-    /// Whether the gradient has guards to save, and running it twice cannot be noticed.
-    tries_unguarded: bool,
+    guards: Guards,
     code: Code,
 }
 
@@ -50,13 +50,16 @@ where
     #[inline(always)]
     pub fn trace(&self) -> Traced<T, Grads> {
         let (_, trace, name, _) = &self.code;
-        // Wherever a guard would matter, plain multiplication leaves a NaN in the gradient.
-        let gamble = T::IS_NATIVE && self.tries_unguarded;
-        let numbers = if gamble { Numbers::UNGUARDED } else { Numbers::GUARDED };
-        let (value, mut grads) = trace(numbers, &self.variables, &self.constants);
-        if gamble && grads.iter().fold(false, |found, grad| found | T::is_native_nan(grad)) {
-            rarely();
-            grads = trace(Numbers::GUARDED, &self.variables, &self.constants).1;
+        let guards = if T::IS_NATIVE { self.guards } else { Guards::Always };
+        let numbers = if guards == Guards::Always { Numbers::GUARDED } else { Numbers::UNGUARDED };
+        let (mut value, mut grads) = trace(numbers, &self.variables, &self.constants);
+        if grads.iter().fold(false, |found, grad| found | guards.are_missed_in(grad)) {
+            cold_path();
+            // The usual path then keeps nothing for this one. A value that only it used would be computed
+            // after the branch, and its `sin` apart from its `cos`.
+            let (variables, constants);
+            (value, variables, constants) = black_box((value, self.variables.clone(), self.constants.clone()));
+            grads = trace(Numbers::GUARDED, &variables, &constants).1;
         }
         Traced { value, grads: name(grads) }
     }
@@ -138,7 +141,7 @@ impl<T: NumberLike, const C: usize> Constants<T, C> {
     pub fn into_expr<const V: usize, Grads, Eval, Trace, Name, Build>(
         self,
         names: &'static [&'static str; V],
-        tries_unguarded: bool,
+        guards: Guards,
         start: impl FnOnce(Numbers<T>, &[T; C]) -> [T; V],
         eval: Eval,
         trace: Trace,
@@ -152,14 +155,9 @@ impl<T: NumberLike, const C: usize> Constants<T, C> {
         Build: Fn(Nodes<T>, &[Value<T>; V], &[Value<T>; C]) -> Value<T>,
     {
         let variables = start(Numbers::GUARDED, &self.0);
-        Expr { names, variables, constants: self.0, tries_unguarded, code: (eval, trace, name, build) }
+        Expr { names, variables, constants: self.0, guards, code: (eval, trace, name, build) }
     }
 }
-
-/// Tells the optimiser that its caller's branch is seldom taken.
-#[cold]
-#[inline]
-fn rarely() {}
 
 /// The exponent of `powi`, as a number.
 #[inline(always)]

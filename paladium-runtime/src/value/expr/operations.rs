@@ -8,9 +8,32 @@ use paladium_ir::rules::Prim;
 use crate::value::routines::{self, Domain};
 use crate::{NumberLike, Scalar, Transcendental, Value};
 
+/// When a gradient in `f32` or `f64` is computed with guards.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Guards {
+    /// At once: it has none to save, or running it twice could be noticed.
+    Always,
+    /// In a second run, if the first leaves a NaN.
+    AfterNan,
+    /// In a second run, if the first leaves a NaN or an infinity.
+    AfterNonFinite,
+}
+
+impl Guards {
+    /// Whether this entry of the first run's gradient calls for a second.
+    #[inline(always)]
+    pub(super) fn are_missed_in<T: NumberLike>(self, grad: &T) -> bool {
+        match self {
+            Guards::Always => false,
+            Guards::AfterNan => T::is_native_nan(grad),
+            Guards::AfterNonFinite => T::is_native_nan(&grad.minus(grad)),
+        }
+    }
+}
+
 /// Computes in `T`.
 pub struct Numbers<T> {
-    /// Whether zero beats infinity in the chain rule.
+    /// Whether it computes as [`Guarded`](crate::generated::Guarded) does.
     is_guarded: bool,
     number: PhantomData<T>,
 }
@@ -52,10 +75,11 @@ impl<T: NumberLike> Numbers<T> {
 
     #[inline(always)]
     pub fn arithmetic<const N: usize>(&self, prim: Prim, args: [T; N]) -> T {
-        if prim == Prim::Chain && !self.is_guarded {
-            return routines::arithmetic(Prim::Mul, &args);
+        match (prim, &args[..]) {
+            (Prim::Chain, [a, b]) if !self.is_guarded => a.times(b),
+            (Prim::Quotient, [a, b]) if !self.is_guarded => a.times(&T::from_int(1).div(b)),
+            _ => routines::arithmetic(prim, &args),
         }
-        routines::arithmetic(prim, &args)
     }
 
     #[inline(always)]

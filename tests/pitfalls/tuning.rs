@@ -1,0 +1,61 @@
+//! Loops that the tuning passes reshape, at the lengths where a strip or a vector begins and ends.
+
+use paladium::prelude::*;
+
+fn points(len: usize) -> Vec<f64> {
+    (0..len).map(|i| (1.7 * i as f64 + 0.3).sin() * 1.5).collect()
+}
+
+const LENGTHS: [usize; 9] = [1, 2, 3, 16, 17, 18, 19, 34, 45];
+
+#[test]
+fn a_stencil_is_carried_from_strip_to_strip() {
+    #[differentiable]
+    fn f(x: &[f64]) -> f64 {
+        x.windows(3).map(|w| (w[0] - w[2] * w[1]).powi(2) / (1.0 + w[1] * w[1])).sum()
+    }
+    for len in LENGTHS {
+        agrees!(f, at points(len));
+    }
+}
+
+#[test]
+fn strips_keep_the_order_of_every_sum() {
+    #[differentiable]
+    fn f(x: &[f64]) -> f64 {
+        let (mut first, mut second) = (0.1, -0.0);
+        for (i, v) in x.iter().enumerate() {
+            first += v / (2.0 + v * v);
+            second -= v * i as f64;
+            first -= 0.3 * v;
+            if i % 3 == 1 {
+                second += 0.7;
+            }
+        }
+        first + 3.0 * second
+    }
+    for len in LENGTHS {
+        agrees!(f, at points(len));
+    }
+}
+
+#[test]
+fn strips_take_any_float() {
+    #[differentiable]
+    fn f<T: num_traits::Float>(x: &[T]) -> T {
+        x.iter().fold(T::zero(), |sum, &v| sum + v / (T::one() + v * v))
+    }
+    let x = [0.5_f32; 20];
+    assert_eq!(f::value_and_grad(&x).0, f(&x));
+    assert!(f::grad(&x).iter().all(|slope| (slope - 0.48).abs() < 1e-6));
+}
+
+#[test]
+fn a_divisor_may_be_too_small_to_have_a_reciprocal() {
+    #[differentiable(wrt(b))]
+    fn f(a: f64, b: f64) -> f64 {
+        a / b
+    }
+    let (a, b) = (f64::MIN_POSITIVE / 2f64.powi(40), f64::MIN_POSITIVE / 16.0);
+    assert_eq!(f::grad(a, b), -(a / b) / b);
+}
