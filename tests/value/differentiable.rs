@@ -113,5 +113,5 @@ fn a_compound_condition_is_written_out() {
     fn f(x: f64, y: f64) -> f64 {
         if x < 1.0 && (y < 2.0 || x < y) { x.sin() } else { y }
     }
-    assert!(f::dot().contains("\"if (x < 1.0) && ((y < 2.0) || (x < y))\""), "{}", f::dot());
+    assert!(f::dot().contains("\"if (x < 1.0) &amp;&amp; ((y < 2.0) || (x < y))\""), "{}", f::dot());
 }

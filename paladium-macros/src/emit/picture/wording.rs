@@ -75,6 +75,7 @@ impl<'a> Wording<'a> {
         };
         let (text, is_compound) = match expr {
             Expr::Atom(atom) | Expr::Cast(atom) | Expr::Detach(atom) => (self.operand(*atom), false),
+            Expr::Read(place) if let Some(text) = place.whole().and_then(|var| self.texts.get(&var)) => text.clone(),
             Expr::Read(place) | Expr::Clone(place) | Expr::Borrow(place, _) | Expr::Unwrap(place) => {
                 (self.place(place), false)
             }
