@@ -25,7 +25,31 @@ pub mod prelude {
 pub mod __private {
     pub use paladium_runtime::generated::*;
 
-    pub use crate::stop_gradient;
+    pub use paladium_macros::resume;
+
+    pub use crate::{__plain_trait as plain_trait, stop_gradient};
+
+    /// The rule table, for floats that the macro could not tell from a type of the user's.
+    #[allow(missing_docs, non_camel_case_types, unused_variables, clippy::all)]
+    pub mod rows {
+        use paladium_runtime::generated::*;
+
+        paladium_macros::rows!();
+    }
+
+    /// The traits that generated code needs in scope.
+    pub mod lookup {
+        pub use paladium_runtime::generated::fallbacks::*;
+
+        pub use super::rows::FloatMethods as _;
+    }
+}
+
+/// Answers for a trait that is not differentiable.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __plain_trait {
+    ({ $($resume:tt)* } [$($answers:tt)*] $($rest:tt)*) => { $($resume)* { [$($answers)* ""] $($rest)* } };
 }
 
 /// The manual's pages, so that their examples run as doctests.

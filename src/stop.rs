@@ -1,6 +1,6 @@
 //! `stop_gradient`.
 
-use crate::__private::{Callee, Mode, Saved, Tape, Witness};
+use crate::__private::{Callee, Mode, Namesake, Saved, Tape, Witness};
 
 /// Returns `x`, with no derivative.
 ///
@@ -24,40 +24,42 @@ pub fn stop_gradient<T>(x: T) -> T {
 #[allow(non_camel_case_types)]
 pub enum stop_gradient {}
 
-impl Callee for stop_gradient {}
+impl Namesake for stop_gradient {}
 
-#[allow(missing_docs)]
 impl stop_gradient {
+    #[doc(hidden)]
+    pub const SWEEPS: Sweeps = Sweeps;
+}
+
+#[derive(Clone, Copy)]
+pub struct Sweeps;
+
+impl Callee for Sweeps {
+    const NEW: Self = Sweeps;
+}
+
+#[allow(clippy::too_many_arguments, reason = "the contract fixes the arguments")]
+impl Sweeps {
     #[inline(always)]
-    pub fn forward<T>(_: impl FnOnce(T) -> T, _: Witness<()>, _: impl Mode, _: &mut Tape, _: [bool; 1], x: T) -> T {
+    pub fn forward<T>(self, _: impl FnOnce(T) -> T, _: Witness<()>, _: impl Mode, _: &mut Tape, _: [bool; 1], x: T) -> T {
         x
     }
 
     #[inline(always)]
-    pub fn backward(_: Witness<()>, _: impl Mode, _: &mut Saved, _: impl Sized, _: impl Sized, _: impl Sized) {}
+    pub fn backward(self, _: Witness<()>, _: impl Mode, _: &mut Saved, _: impl Sized, _: impl Sized, _: impl Sized) {}
 
     #[inline(always)]
-    #[allow(clippy::too_many_arguments, reason = "the contract fixes the arguments")]
-    pub fn fused<T>(
-        _: impl FnOnce(T) -> T,
-        _: Witness<()>,
-        _: impl Mode,
-        _: &mut Tape,
-        _: bool,
-        x: T,
-        _: impl Sized,
-        _: impl Sized,
-    ) -> T {
+    pub fn fused<T>(self, _: impl FnOnce(T) -> T, _: Witness<()>, _: impl Mode, _: &mut Tape, _: bool, x: T, _: impl Sized, _: impl Sized) -> T {
         x
     }
 
-    pub fn gone() -> Option<()> {
+    pub fn gone(self) -> Option<()> {
         None
     }
 
-    pub fn unused() {}
+    pub fn unused(self) {}
 
-    pub const fn is_repeatable(_depth: u32) -> bool {
+    pub fn is_repeatable(self, _: Witness<()>, _depth: u32) -> bool {
         true
     }
 }

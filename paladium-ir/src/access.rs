@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::{Arg, Atom, Call, Expr, For, Foreign, Input, Mutability, Place, Step, Stmt, Sweep, TapeOp, Var, Vars};
+use crate::{Arg, Atom, Call, Expr, For, Foreign, Input, Kind, Mutability, Place, Step, Stmt, Sweep, TapeOp, Ty, Var, Vars};
 
 /// How a statement uses a place.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,6 +53,7 @@ macro_rules! traversals {
                     Arg::Place(place) => visit(Use::Place(place, Access::Consume)),
                     Arg::Ref(place, Mutability::Shared) => visit(Use::Place(place, Access::Read)),
                     Arg::Ref(place, Mutability::Mutable) => visit(Use::Place(place, Access::Modify)),
+                    Arg::Receiver(place, access) => visit(Use::Place(place, *access)),
                     Arg::Inline(foreign) => foreign.$name(visit),
                 }
             }
@@ -72,9 +73,17 @@ macro_rules! traversals {
                             visit(Use::Atom(atom));
                         }
                     }
-                    Expr::Read(place) | Expr::Unwrap(place) => visit(Use::Place(place, Access::Consume)),
+                    Expr::Struct(_, fields, base) => {
+                        for (_, atom) in fields {
+                            visit(Use::Atom(atom));
+                        }
+                        if let Some(base) = base {
+                            visit(Use::Place(base, Access::Consume));
+                        }
+                    }
+                    Expr::Read(place) | Expr::Unwrap(place) | Expr::Extract(place) => visit(Use::Place(place, Access::Consume)),
                     Expr::Clone(place) | Expr::Borrow(place, Mutability::Shared) | Expr::View(place, Mutability::Shared) => visit(Use::Place(place, Access::Read)),
-                    Expr::Len(place) | Expr::IsPresent(place) => visit(Use::Place(place, Access::Inspect)),
+                    Expr::Len(place) | Expr::IsPresent(place) | Expr::Spare(place) => visit(Use::Place(place, Access::Inspect)),
                     Expr::Take(place) | Expr::Total(place) | Expr::Borrow(place, Mutability::Mutable) | Expr::View(place, Mutability::Mutable) => {
                         visit(Use::Place(place, Access::Modify));
                     }
@@ -191,7 +200,7 @@ impl Place {
         for step in &mut self.path {
             match step {
                 Step::Index(index) => *index = map(*index),
-                Step::Span { start, len } => (*start, *len) = (map(*start), map(*len)),
+                Step::Span { start: a, len: b } | Step::Keyed { index: a, key: b } => (*a, *b) = (map(*a), map(*b)),
                 _ => {}
             }
         }
@@ -250,8 +259,18 @@ impl Stmt {
 impl Vars {
     /// Whether taking `place` by value may move it, or lend it mutably.
     pub fn may_move(&self, place: &Place) -> bool {
-        let is_item = place.path.iter().any(|step| matches!(step, Step::Index(_)));
-        !is_item && !self.types.is_copy(self[place.root].ty) && !self.types.is_copy(self.place_ty(place))
+        let is_item = place.path.iter().any(|step| matches!(step, Step::Index(_) | Step::Keyed { .. }));
+        !is_item && !self.is_shared(place) && !self.types.is_copy(self[place.root].ty) && !self.types.is_copy(self.place_ty(place))
+    }
+
+    /// Whether the way to `place` leads through a shared reference.
+    pub fn is_shared(&self, place: &Place) -> bool {
+        let mut ty = self[place.root].ty;
+        place.path.iter().any(|step| {
+            let from = std::mem::replace(&mut ty, Ty::OPAQUE);
+            ty = self.types.project(from, step);
+            matches!(self.types.kind(from), Kind::Ref(_, Mutability::Shared))
+        })
     }
 
     /// A copy of `block` that defines variables of its own. `renamed` maps the old to the new.

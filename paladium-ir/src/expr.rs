@@ -76,6 +76,20 @@ pub enum Step {
     Field(usize),
     /// A named field.
     Member(Snippet),
+    /// A field of the struct or the variant that a pattern or a literal names.
+    Variant {
+        /// The name of the struct or the variant.
+        path: Snippet,
+        /// The field's name or position.
+        field: Snippet,
+    },
+    /// The part that an `Index` of unknown kind gives.
+    Keyed {
+        /// The index, which a tangent needs only if it is an integer.
+        index: Atom,
+        /// Where it leads, as the forward sweep found.
+        key: Atom,
+    },
     /// What `Some` or `Ok` holds.
     Payload,
 }
@@ -117,7 +131,7 @@ impl Place {
 
     /// Whether reaching this place can panic.
     pub fn is_checked(&self) -> bool {
-        self.path.iter().any(|step| matches!(step, Step::Index(_) | Step::Span { .. } | Step::Payload))
+        !self.path.iter().all(|step| matches!(step, Step::Deref | Step::Field(_) | Step::Member(_)))
     }
 
     /// The indices on the way to this place.
@@ -126,7 +140,7 @@ impl Place {
             .iter()
             .flat_map(|step| match *step {
                 Step::Index(index) => [Some(index), None],
-                Step::Span { start, len } => [Some(start), Some(len)],
+                Step::Span { start: a, len: b } | Step::Keyed { index: a, key: b } => [Some(a), Some(b)],
                 _ => [None, None],
             })
             .flatten()
@@ -256,6 +270,11 @@ pub enum Expr {
     View(Place, Mutability),
     /// The payload, moved out of a place that has one.
     Unwrap(Place),
+    /// What a pattern binds by value to a place that ends in a [`Step::Variant`]: the field, or a reference to it if
+    /// the matched value is itself one.
+    Extract(Place),
+    /// An `Option` with a copy of a place, if its type turns out to be `Copy` and no reference.
+    Spare(Place),
     /// The length of a sequence.
     Len(Place),
     /// Whether a place holds `Some` or `Ok`.
@@ -272,6 +291,9 @@ pub enum Expr {
     Cast(Atom),
     /// An aggregate.
     Build(Shape, Vec<Atom>),
+    /// A value of the user's type, from its name, each listed field, and the place that the others come from. With the
+    /// one step [`Step::Deref`], it is a pointer that the named function makes.
+    Struct(Snippet, Vec<(Step, Atom)>, Option<Place>),
     /// A `Vec` of copies, with its length; or, without one, an array.
     Repeat(Atom, Option<Atom>),
     /// An operand, without its derivative.

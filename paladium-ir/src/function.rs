@@ -2,7 +2,7 @@
 
 use std::ops::{Index, IndexMut};
 
-use crate::{Atom, Block, Expr, Label, Place, Stmt, Ty, Types};
+use crate::{Atom, Block, Expr, Label, Place, Step, Stmt, Ty, Types};
 
 /// A piece of the host language that the IR carries without reading: a type, a path or an expression.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -111,7 +111,18 @@ impl Vars {
         place.path.iter().fold(self[place.root].ty, |ty, step| self.types.project(ty, step))
     }
 
+    /// Whether `place` is in a field of a type that is not known, and so may be passive whatever its root is.
+    pub fn is_field(&self, place: &Place) -> bool {
+        let mut ty = self[place.root].ty;
+        place.path.iter().any(|step| {
+            let from = std::mem::replace(&mut ty, Ty::OPAQUE);
+            ty = self.types.project(from, step);
+            matches!(step, Step::Field(_) | Step::Member(_) | Step::Variant { .. }) && self.types.is_opaque(self.types.referent(from))
+        })
+    }
+
     /// Whether `var` is a float.
+
     pub fn is_float(&self, var: Var) -> bool {
         self.types.is_float(self[var].ty)
     }

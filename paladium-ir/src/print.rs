@@ -47,7 +47,8 @@ impl Lister<'_> {
             Step::Index(index) => format!("[{}]", self.atom(index)),
             Step::Span { start, len } => format!("[{}, {}]", self.atom(start), self.atom(len)),
             Step::Field(field) => format!(".{field}"),
-            Step::Member(_) => ".field".into(),
+            Step::Member(_) | Step::Variant { .. } => ".field".into(),
+Step::Keyed { index, .. } => format!("[{}]", self.atom(index)),
             Step::Payload => "?".into(),
         };
         [root].into_iter().chain(place.path.iter().map(step)).collect()

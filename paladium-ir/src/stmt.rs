@@ -1,6 +1,6 @@
 //! Statements. Control flow is structured: the only jump leaves an enclosing labelled scope.
 
-use crate::{Atom, Expr, Foreign, Mutability, Place, Snippet, Var};
+use crate::{Access, Atom, Expr, Foreign, Mutability, Place, Snippet, Var};
 
 /// Statements that run in order.
 pub type Block = Vec<Stmt>;
@@ -101,6 +101,8 @@ pub struct Call {
     pub result: Option<Var>,
     /// Which of the callee's sweeps runs.
     pub sweep: Sweep,
+    /// Whether the callee can run both sweeps in one.
+    pub fuses: bool,
 }
 
 /// An argument of a [`Call`].
@@ -112,6 +114,8 @@ pub enum Arg {
     Place(Place),
     /// A reference to a place.
     Ref(Place, Mutability),
+    /// The receiver of a method, with the most that the method may do to it: read, consume or modify.
+    Receiver(Place, Access),
     /// Passive code that must stand in the call itself, such as a closure.
     Inline(Foreign),
 }

@@ -1,18 +1,15 @@
-//! `#[cfg]` inside a function. A macro cannot evaluate it, so it hands rustc both outcomes to choose from.
+//! `#[cfg]` inside an item. A macro cannot evaluate it, so it hands rustc both outcomes to choose from.
 
 use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::visit_mut::{self, VisitMut};
 
-/// The first `cfg` predicate in `function`, and the function with it true and with it false.
-pub fn split(function: &syn::ItemFn) -> syn::Result<Option<(TokenStream, [syn::ItemFn; 2])>> {
-    let mut function = function.clone();
-    let attributes = std::mem::take(&mut function.attrs);
-    let Some(predicate) = first_predicate(function.to_token_stream()) else { return Ok(None) };
+/// The first `cfg` predicate in `item`, and the item with it true and with it false.
+pub fn split(item: &syn::Item) -> syn::Result<Option<(TokenStream, [syn::Item; 2])>> {
+    let Some(predicate) = first_predicate(item.to_token_stream()) else { return Ok(None) };
     let outcome = |holds| {
-        let mut decided: syn::ItemFn = syn::parse2(decide(function.to_token_stream(), &predicate.to_string(), holds))?;
-        RemoveDisabled.visit_item_fn_mut(&mut decided);
-        decided.attrs.clone_from(&attributes);
+        let mut decided: syn::Item = syn::parse2(decide(item.to_token_stream(), &predicate.to_string(), holds))?;
+        RemoveDisabled.visit_item_mut(&mut decided);
         syn::Result::Ok(decided)
     };
     Ok(Some((predicate.clone(), [outcome(true)?, outcome(false)?])))
@@ -80,6 +77,16 @@ impl VisitMut for RemoveDisabled {
         visit_mut::visit_block_mut(self, block);
     }
 
+    fn visit_item_impl_mut(&mut self, block: &mut syn::ItemImpl) {
+        block.items.retain(is_enabled);
+        visit_mut::visit_item_impl_mut(self, block);
+    }
+
+    fn visit_item_trait_mut(&mut self, declaration: &mut syn::ItemTrait) {
+        declaration.items.retain(is_enabled);
+        visit_mut::visit_item_trait_mut(self, declaration);
+    }
+
     fn visit_signature_mut(&mut self, signature: &mut syn::Signature) {
         retain(&mut signature.inputs);
     }
@@ -87,6 +94,7 @@ impl VisitMut for RemoveDisabled {
     fn visit_expr_mut(&mut self, expr: &mut syn::Expr) {
         match expr {
             syn::Expr::Match(matched) => matched.arms.retain(is_enabled),
+syn::Expr::Struct(literal) => retain(&mut literal.fields),
             syn::Expr::Array(syn::ExprArray { elems: list, .. })
             | syn::Expr::Tuple(syn::ExprTuple { elems: list, .. })
             | syn::Expr::Call(syn::ExprCall { args: list, .. })

@@ -2,17 +2,63 @@
 
 use std::collections::{HashMap, HashSet};
 
-use paladium_ir::{Snippet, Ty};
+use paladium_ir::rules::Prim;
+use paladium_ir::{Place, Snippet, Ty};
 use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
 use quote::ToTokens;
+use syn::ext::IdentExt;
 
-/// A call of a function that is expected to be differentiable.
+/// What a call names.
+pub enum Target {
+    /// A free function.
+    Function(syn::Path),
+    /// A function of a type, or with `of_trait` one whose path starts with its trait.
+    Associated { path: syn::ExprPath, of_trait: bool },
+    Method { name: Ident, turbofish: Option<syn::AngleBracketedGenericArguments>, lends_mutably: bool },
+    /// The operator that is this row on floats, or else a conversion. `plain` is a closure that applies it.
+    Operator { row: Option<Prim>, plain: TokenStream, assigns: bool },
+}
+
+impl Target {
+    /// What the user calls it.
+    pub fn name(&self) -> String {
+        match self {
+            Target::Function(path) | Target::Associated { path: syn::ExprPath { path, .. }, .. } => {
+                path.segments.last().map(|segment| segment.ident.unraw().to_string()).unwrap_or_default()
+            }
+            Target::Method { name, .. } => name.unraw().to_string(),
+            Target::Operator { row, .. } => row.map_or("from", Prim::name).into(),
+        }
+    }
+}
+
+/// A call of something that is expected to be differentiable.
 pub struct Callee {
-    pub path: syn::Path,
+    pub target: Target,
+    pub span: Span,
     /// Where each argument was written.
     pub arg_spans: Vec<Span>,
     /// Whether the call could keep a derivative other than in its result.
     pub writes: bool,
+    /// What each argument is computed from. For a mutable one, that includes the others.
+    pub origins: Vec<Origin>,
+}
+
+/// What an active value is computed from.
+#[derive(Clone, PartialEq)]
+pub enum Origin {
+    /// Something that surely has a derivative.
+    Certain,
+    /// These fields alone, any of which may turn out to be passive.
+    Fields(Vec<Place>),
+}
+
+/// A check for rustc: that `value` has no derivative, or that `target` keeps it.
+pub struct Expectation {
+    pub span: Span,
+    pub value: Place,
+    pub target: Option<Place>,
+    pub origin: Origin,
 }
 
 /// What a function's IR leaves to Rust.
@@ -21,6 +67,8 @@ pub struct Host {
     snippets: Vec<TokenStream>,
     interned: HashMap<String, Snippet>,
     pub callees: HashMap<Snippet, Callee>,
+    /// The checks that stand for the host code with these snippets.
+    pub expectations: HashMap<Snippet, Expectation>,
     /// The names of the generic float types.
     pub generic_floats: HashSet<Snippet>,
     /// The types of the user's float literals, none of which can be generic.

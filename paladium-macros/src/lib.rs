@@ -2,12 +2,16 @@
 
 mod configure;
 mod derive;
-mod differentiable;
+
 mod emit;
 mod expr;
+mod generics;
+mod hidden;
 mod host;
+mod item;
 mod lower;
 mod options;
+mod rows;
 mod rule;
 mod signature;
 #[cfg(test)]
@@ -32,7 +36,7 @@ mod written;
 /// | `crate = path` | where `paladium` is, if the dependency is renamed |
 #[proc_macro_attribute]
 pub fn differentiable(arguments: proc_macro::TokenStream, item: proc_macro::TokenStream) -> proc_macro::TokenStream {
-    differentiable::expand(arguments.into(), item.into()).into()
+    item::expand(arguments.into(), item.into()).into()
 }
 
 /// Lets a struct or an enum carry derivatives, and declares its tangent type.
@@ -58,4 +62,18 @@ pub fn derive_differentiable(item: proc_macro::TokenStream) -> proc_macro::Token
 #[proc_macro]
 pub fn expr(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
     expr::expand(input.into()).into()
+}
+
+/// Goes on with an expansion of `#[differentiable]` that has had a question answered.
+#[doc(hidden)]
+#[proc_macro]
+pub fn resume(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
+    syn::parse(input).map_or_else(syn::Error::into_compile_error, item::Expansion::resume).into()
+}
+
+/// The rule table, as types.
+#[doc(hidden)]
+#[proc_macro]
+pub fn rows(_: proc_macro::TokenStream) -> proc_macro::TokenStream {
+    rows::expand().into()
 }

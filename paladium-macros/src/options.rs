@@ -1,7 +1,9 @@
 //! The options of `#[differentiable(..)]`.
 
 use proc_macro2::TokenStream;
-use syn::parse::{Parse, Parser};
+use quote::ToTokens;
+use syn::ext::IdentExt;
+use syn::parse::{Parse, ParseStream, Parser};
 use syn::{Ident, Token};
 
 use crate::rule::Rules;
@@ -9,15 +11,38 @@ use crate::rule::Rules;
 /// What the attribute's arguments say.
 pub struct Options {
     /// The active parameters, if they are listed.
-    pub wrt: Option<Vec<Ident>>,
+    pub wrt: Option<Vec<Wrt>>,
     pub aux: bool,
     /// The custom rules, with which the body is not read.
     pub rules: Option<Rules>,
     pub name: Option<Ident>,
     /// The path of the `paladium` crate.
     pub krate: syn::Path,
-    /// Set when the macro invokes itself again, having emitted the function already.
-    pub derivatives_only: bool,
+    }
+
+/// A parameter in `wrt(..)`, or a field of one.
+#[derive(PartialEq)]
+pub struct Wrt {
+    pub name: Ident,
+    pub field: Option<syn::Member>,
+}
+
+impl Parse for Wrt {
+    fn parse(input: ParseStream) -> syn::Result<Wrt> {
+        let name = Ident::parse_any(input)?;
+        let field = input.parse::<Option<Token![.]>>()?.map(|_| input.parse()).transpose()?;
+        if input.peek(Token![.]) {
+            return Err(input.error("`wrt(..)` picks the fields of a parameter, but not their parts"));
+        }
+        Ok(Wrt { name, field })
+    }
+}
+
+impl ToTokens for Wrt {
+    fn to_tokens(&self, tokens: &mut TokenStream) {
+        let (name, field) = (&self.name, self.field.iter());
+        tokens.extend(quote::quote!(#name #(.#field)*));
+    }
 }
 
 impl Default for Options {
@@ -28,7 +53,7 @@ impl Default for Options {
             rules: None,
             name: None,
             krate: syn::parse_quote!(::paladium),
-            derivatives_only: false,
+            
         }
     }
 }
@@ -38,6 +63,15 @@ impl Options {
     pub fn runtime(&self) -> TokenStream {
         let krate = &self.krate;
         quote::quote!(#krate::__private)
+    }
+
+    /// Refuses, at `place`, the options that only a function has.
+    pub fn check_only_crate(&self, place: &impl ToTokens) -> syn::Result<()> {
+        if self.wrt.is_none() && !self.aux && self.rules.is_none() && self.name.is_none() {
+            return Ok(());
+        }
+        let message = "only `crate = ..` can be said of a whole block; put the other options on each function inside it";
+        Err(syn::Error::new_spanned(place, message))
     }
 
     pub fn parse(tokens: TokenStream) -> syn::Result<Options> {
@@ -52,14 +86,14 @@ impl Options {
                 "wrt" if meta.input.peek(syn::token::Paren) => {
                     let list;
                     syn::parenthesized!(list in meta.input);
-                    options.wrt = Some(list.parse_terminated(Ident::parse, Token![,])?.into_iter().collect());
+                    options.wrt = Some(list.parse_terminated(Wrt::parse, Token![,])?.into_iter().collect());
                 }
                 "wrt" => return Err(meta.error("list the parameters in parentheses: `wrt(a, b)`")),
                 "aux" => options.aux = true,
                 _ if Rules::OPTIONS.contains(&option.as_str()) => rules.push(Rules::parse_option(&meta)?),
                 "name" => options.name = Some(meta.value()?.parse()?),
                 "crate" => options.krate = meta.value()?.call(syn::Path::parse_mod_style)?,
-                "__derivatives_only" => options.derivatives_only = true,
+                
                 _ => {
                     return Err(meta.error(
                         "unknown option; the options are `wrt(..)`, `aux`, `name = ..`, `crate = ..`, and the rules \

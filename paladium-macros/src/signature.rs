@@ -1,13 +1,18 @@
 //! A function's signature, checked and with its options applied.
 
+use std::collections::HashSet;
+
 use paladium_ir::{Mutability, Wrapper};
-use quote::format_ident;
+use quote::{ToTokens, format_ident};
 use syn::ext::IdentExt;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Error, FnArg, Ident, Pat, Type, parse_quote};
 
 use crate::host::{private_ident, words};
-use crate::options::Options;
+use crate::emit::SlotKind;
+use crate::generics::{bounds, bounds_of, trait_path};
+use crate::item::{Answers, Declared};
+use crate::options::{Options, Wrt};
 use crate::written::{self, Written};
 
 /// A parameter.
@@ -19,9 +24,49 @@ pub struct Parameter {
     pub ty: Type,
     /// Whether the public calls give a gradient in it.
     pub is_active: bool,
+    /// The fields that they give it in, if not in the whole.
+    pub picks: Vec<syn::Member>,
+    pub closure: Option<()>,
+}
+
+/// The `impl` or the trait that a function belongs to.
+#[derive(Clone)]
+pub struct Owner {
+    /// What `Self` is. In a trait, it is the last of the generic parameters.
+    pub ty: Type,
+    pub generics: syn::Generics,
+    pub trait_path: Option<syn::Path>,
+    /// Whether it is the trait's declaration.
+    pub is_trait: bool,
+}
+
+impl Owner {
+    /// Whether `Self` looks like a struct or an enum of the user's.
+    pub fn is_record(&self) -> bool {
+        let is_generic = self.generics.type_params().any(|parameter| words(&self.ty) == [parameter.ident.to_string()]);
+        matches!(Written::of(&self.ty), Written::Other(Type::Path(_))) && !is_generic
+    }
+}
+
+/// What is known of a function from outside it.
+#[derive(Clone, Default)]
+pub struct Context {
+    pub owner: Option<Owner>,
+    pub answers: Answers,
+    /// What its trait says of it.
+    pub declared: Option<Declared>,
 }
 
 impl Parameter {
+    pub fn is_receiver(&self) -> bool {
+        matches!(&self.pattern, Pat::Ident(binding) if binding.ident == "self")
+    }
+
+    /// The name that the user knows it by.
+    pub fn written_name(&self) -> String {
+        if self.is_receiver() { "self".into() } else { self.name.unraw().to_string() }
+    }
+
     pub fn is_mutable_reference(&self) -> bool {
         matches!(Written::of(&self.ty), Written::Ref(_, Mutability::Mutable))
     }
@@ -40,10 +85,12 @@ pub struct Signature {
     /// The part of `value` that is differentiated: all of it, unless the function has `aux`.
     pub differentiated: Type,
     pub aux: bool,
+    pub owner: Option<Owner>,
+    pub answers: Answers,
 }
 
 impl Signature {
-    pub fn new(signature: &syn::Signature, options: &Options, errors: &mut Vec<Error>) -> Signature {
+    pub fn new(signature: &syn::Signature, options: &Options, context: Context, errors: &mut Vec<Error>) -> Signature {
         let mut refuse = |tokens: &dyn quote::ToTokens, message: &str| errors.push(Error::new_spanned(tokens, message));
         if let Some(token) = &signature.asyncness {
             refuse(token, "an `async` function cannot be differentiated; move its arithmetic into a plain function");
@@ -55,35 +102,40 @@ impl Signature {
         let mut generics = NameElided(signature.generics.clone(), None);
         let mut parameters = Vec::new();
         for (position, input) in signature.inputs.iter().enumerate() {
-            let FnArg::Typed(input) = input else {
-                refuse(input, "a method cannot be differentiated; write a function that takes the fields that it uses");
-                continue;
+            let (pattern, mut ty) = match input {
+                FnArg::Typed(input) => ((*input.pat).clone(), (*input.ty).clone()),
+                FnArg::Receiver(syn::Receiver { reference, mutability, self_token, ty, .. }) => {
+                    let (ident, mutability) = (Ident::new("self", self_token.span), mutability.filter(|_| reference.is_none()));
+                    (Pat::Ident(syn::PatIdent { attrs: Vec::new(), by_ref: None, mutability, ident, subpat: None }), (**ty).clone())
+                }
             };
-            let name = match &*input.pat {
-                Pat::Ident(binding) => binding.ident.clone(),
-                _ => private_ident(&format!("arg{position}")),
-            };
-            let mut ty = (*input.ty).clone();
+            let written_name = if let Pat::Ident(binding) = &pattern { binding.ident.clone() } else { private_ident(&format!("arg{position}")) };
             generics.visit_type_mut(&mut ty);
-            let is_closure = bounds_of(&generics.0, written::referent(&ty)).is_some_and(written::is_function);
+            let is_closure = written::is_function(bounds_of(&generics.0, written::referent(&ty)));
             let can_be_active = !written::is_plainly_discrete(&ty) && !is_closure;
-            let listed = options.wrt.as_ref().map(|wrt| wrt.iter().find(|listed| listed.unraw() == name.unraw()));
-            if let (Some(Some(listed)), false) = (listed, can_be_active) {
-                refuse(
-                    listed,
-                    &format!("`{name}` holds no floats, so it has no derivative; leave it out of `wrt(..)`"),
-                );
+            let listed: Vec<&Wrt> = options.wrt.iter().flatten().filter(|listed| listed.name.unraw() == written_name.unraw()).collect();
+            if let (Some(listed), false) = (listed.first(), can_be_active) {
+                refuse(listed, &format!("`{written_name}` holds no floats, so it has no derivative; leave it out of `wrt(..)`"));
             }
-            let is_active = can_be_active && listed.is_none_or(|listed| listed.is_some());
-            parameters.push(Parameter { pattern: (*input.pat).clone(), name, ty, is_active });
+            let is_wanted = match &context.declared {
+                Some(declared) => declared.slots.get(position) != Some(&SlotKind::Passive),
+                None => options.wrt.is_none() || !listed.is_empty(),
+            };
+            let picks: Vec<syn::Member> = listed.iter().filter_map(|listed| listed.field.clone()).collect();
+            if let Some(whole) = listed.iter().find(|listed| listed.field.is_none()).filter(|_| !picks.is_empty()) {
+                refuse(whole, &format!("`{written_name}` is listed both whole and by its fields"));
+            }
+            let name = if written_name == "self" { format_ident!("self_") } else { written_name };
+            parameters.push(Parameter { pattern, name, ty, is_active: can_be_active && is_wanted, picks, closure: None });
         }
         let wrt = options.wrt.as_deref().unwrap_or_default();
+        let names: Vec<String> = parameters.iter().map(Parameter::written_name).collect();
         for (position, listed) in wrt.iter().enumerate() {
-            if !parameters.iter().any(|parameter| parameter.name.unraw() == listed.unraw()) {
-                let names: Vec<String> = parameters.iter().map(|parameter| format!("`{}`", parameter.name)).collect();
-                refuse(listed, &format!("there is no parameter `{listed}`; the parameters are {}", names.join(", ")));
+            if !names.contains(&listed.name.unraw().to_string()) {
+                let names: Vec<String> = names.iter().map(|name| format!("`{name}`")).collect();
+                refuse(listed, &format!("there is no parameter `{}`; the parameters are {}", listed.name, names.join(", ")));
             } else if wrt[..position].contains(listed) {
-                refuse(listed, &format!("`{listed}` is listed twice"));
+                refuse(listed, &format!("`{}` is listed twice", listed.to_token_stream().to_string().replace(' ', "")));
             }
         }
 
@@ -110,13 +162,12 @@ impl Signature {
             refuse(&signature.output, "with `aux`, the result must be written as a pair: `(loss, extra)`");
         }
         let (aux, differentiated) = (loss.is_some(), loss.unwrap_or(value.clone()));
-        Signature { generics: generics.0, parameters, output, wrapper, value, differentiated, aux }
+        Signature { generics: generics.0, parameters, output, wrapper, value, differentiated, aux, owner: context.owner, answers: context.answers }
     }
 
     /// Whether even stubs of the derivatives can be declared.
     pub fn is_declarable(signature: &syn::Signature) -> bool {
-        signature.receiver().is_none()
-            && signature.asyncness.is_none()
+        signature.asyncness.is_none()
             && signature.unsafety.is_none()
             && !words(&signature.output).contains(&"impl".into())
     }
@@ -131,38 +182,11 @@ impl Signature {
         output
     }
 
-    /// Whether the derivatives take the generic parameter `name` for a float.
-    pub fn is_generic_float(&self, name: &Ident) -> bool {
-        const FLOATS: [&str; 4] = ["Float", "FloatCore", "Real", "Scalar"];
-        const SAY_NOTHING: [&str; 16] = [
-            "Copy",
-            "Clone",
-            "Debug",
-            "Display",
-            "Default",
-            "Send",
-            "Sync",
-            "Sized",
-            "Into",
-            "AsRef",
-            "PartialEq",
-            "Eq",
-            "PartialOrd",
-            "Ord",
-            "Hash",
-            "Differentiable",
-        ];
-        let bounds: Vec<String> =
-            written::trait_names(bounds_of(&self.generics, &parse_quote!(#name)).unwrap_or_default()).collect();
-        let may_be_subtrait = bounds.iter().any(|bound| !SAY_NOTHING.contains(&bound.as_str()));
-        bounds.iter().any(|bound| FLOATS.contains(&bound.as_str()))
-            || may_be_subtrait && self.is_differentiated_in(name)
-    }
-
-    /// Whether the generic parameter `name` is part of an active parameter or of the result.
-    pub fn is_differentiated_in(&self, name: &Ident) -> bool {
-        let active = self.parameters.iter().filter(|parameter| parameter.is_active).map(|parameter| &parameter.ty);
-        active.chain([&self.differentiated]).any(|ty| words(ty).contains(&name.to_string()))
+    /// The names of the traits that the function is known to see.
+    pub fn traits(&self) -> HashSet<String> {
+        let paths = bounds(&self.generics).into_iter().filter_map(|(_, bound)| trait_path(bound));
+        let paths = paths.chain(self.owner.iter().flat_map(|owner| &owner.trait_path));
+        paths.filter_map(|path| Some(path.segments.last()?.ident.to_string())).collect()
     }
 }
 
@@ -180,20 +204,6 @@ fn payload_mut(ty: &mut Type) -> Option<&mut Type> {
     }
 }
 
-/// The bounds on `ty`, if it is a generic parameter.
-fn bounds_of<'a>(generics: &'a syn::Generics, ty: &Type) -> Option<Vec<&'a syn::TypeParamBound>> {
-    let (name, _) = written::last_segment(ty)?;
-    let parameter = generics.type_params().find(|parameter| parameter.ident == name)?;
-    let predicates = generics.where_clause.iter().flat_map(|clause| &clause.predicates);
-    let further = predicates.filter_map(|predicate| match predicate {
-        syn::WherePredicate::Type(predicate) if words(&predicate.bounded_ty) == [name.as_str()] => {
-            Some(&predicate.bounds)
-        }
-        _ => None,
-    });
-    Some(parameter.bounds.iter().chain(further.flatten()).collect())
-}
-
 /// Makes a generic parameter of each `impl Trait` and elided lifetime, so that the sweeps can name them.
 /// The second field is the lifetime that all elided ones stand for, in a result.
 struct NameElided(syn::Generics, Option<syn::Lifetime>);
@@ -207,7 +217,7 @@ impl NameElided {
         })
     }
 
-    /// An elided lifetime in a result is the only one among the parameters.
+    /// An elided lifetime in a result is that of `&self`, or else the only one among the parameters.
     fn name_output_lifetimes(&mut self, output: &mut Type, parameters: &[Parameter]) {
         let mentioned: Vec<String> = parameters.iter().flat_map(|parameter| words(&parameter.ty)).collect();
         let only = self
@@ -215,7 +225,11 @@ impl NameElided {
             .lifetimes()
             .map(|declared| &declared.lifetime)
             .find(|lifetime| mentioned.contains(&lifetime.ident.to_string()));
-        self.1 = Some(only.cloned().unwrap_or(parse_quote!('static)));
+        let own = parameters.first().filter(|first| first.is_receiver()).and_then(|receiver| match &receiver.ty {
+            Type::Reference(reference) => reference.lifetime.as_ref(),
+            _ => None,
+        });
+        self.1 = Some(own.or(only).cloned().unwrap_or(parse_quote!('static)));
         self.visit_type_mut(output);
     }
 }

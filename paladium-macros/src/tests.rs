@@ -9,7 +9,7 @@ use crate::signature::Signature;
 /// The joint sweep of `function`, a line for each statement.
 fn joint(function: syn::ItemFn) -> Vec<String> {
     let (options, mut errors) = (Options::default(), Vec::new());
-    let signature = Signature::new(&function.sig, &options, &mut errors);
+    let signature = Signature::new(&function.sig, &options, Default::default(), &mut errors);
     let Ok(mut lowered) = crate::lower::function(&function, &signature, &options) else { panic!("it is refused") };
     let sweeps = paladium_ir::reverse(&mut lowered.function);
     Listing(&lowered.function.vars, &sweeps.joint).to_string().lines().map(String::from).collect()

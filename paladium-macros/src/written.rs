@@ -152,3 +152,8 @@ pub fn trait_names<'a>(bounds: impl IntoIterator<Item = &'a syn::TypeParamBound>
 pub fn is_function<'a>(bounds: impl IntoIterator<Item = &'a syn::TypeParamBound>) -> bool {
     trait_names(bounds).any(|name| matches!(name.as_str(), "Fn" | "FnMut" | "FnOnce"))
 }
+
+/// Whether `name` is one of the words in `list`.
+pub fn is_one_of(list: &str, name: &str) -> bool {
+    list.split_whitespace().any(|listed| listed == name)
+}

@@ -5,7 +5,7 @@ use core::ops::{AddAssign, SubAssign};
 use bytemuck::Pod;
 use num_traits::Float;
 
-use crate::generated::{Blank, FromFloat, Primitive, Record};
+use crate::generated::{Blank, FromFloat, Primitive, Real, Record};
 use crate::prim::HasFunctions;
 use crate::{Differentiable, Tangent};
 
@@ -21,7 +21,7 @@ pub trait Scalar:
     + Tangent
     + Record
     + Pod
-    + Primitive<Bare = Self>
+    + Primitive<Bare = Self, Class = Real>
     + FromFloat
     + Blank
     + HasFunctions

@@ -49,7 +49,7 @@ impl Reverser<'_> {
     fn define_float(&mut self, var: Var, expr: &Expr, adjoint: Signed, out: &mut Block) {
         match expr {
             Expr::Atom(value) => self.contribute(*value, adjoint, out),
-            Expr::Read(place) | Expr::Clone(place) => self.add_to(place, adjoint, out),
+            Expr::Read(place) | Expr::Clone(place) | Expr::Extract(place) => self.add_to(place, adjoint, out),
             Expr::Unwrap(place) => self.add_to(&place.then(Step::Payload), adjoint, out),
             Expr::Cast(value) if self.is_active(*value) => {
                 let cast = match value.var().filter(|&value| !self.vars.is_float(value)) {
@@ -100,7 +100,16 @@ impl Reverser<'_> {
         let whole = Signed(Sign::Plus, tangent.into());
         match expr {
             Expr::Atom(value) => self.contribute(*value, whole, out),
-            Expr::Read(place) | Expr::Clone(place) | Expr::Borrow(place, _) => self.add_to(place, whole, out),
+            Expr::Read(place) | Expr::Clone(place) | Expr::Borrow(place, _) | Expr::Extract(place) => self.add_to(place, whole, out),
+            Expr::Struct(_, fields, base) => {
+                for &(step, part) in fields {
+                    if self.is_active(part) || base.is_some() {
+                        let place = self.tangent_path(Place { root: tangent, path: vec![step] });
+                        self.take_into(place, part, out);
+                    }
+                }
+                base.iter().for_each(|base| self.add_to(base, whole, out));
+            }
             Expr::Unwrap(place) => self.add_to(&place.then(Step::Payload), whole, out),
             Expr::Build(shape, parts) => {
                 for (position, &part) in parts.iter().enumerate() {
@@ -210,8 +219,20 @@ impl Reverser<'_> {
 
     /// The part of a tangent that mirrors `place`.
     pub(super) fn tangent_place(&mut self, place: &Place) -> Place {
-        let path = place.path.iter().copied().filter(|step| *step != Step::Deref).collect();
-        let mut place = Place { root: self.tangent(place.root), path };
+        let root = self.tangent(place.root);
+        self.tangent_path(Place { root, path: place.path.clone() })
+    }
+
+    /// `place`, whose root is a tangent, with the steps that a tangent has.
+    fn tangent_path(&mut self, mut place: Place) -> Place {
+        place.path.retain(|step| *step != Step::Deref);
+        for step in &mut place.path {
+            if let Step::Keyed { index, .. } = step
+                && self.vars.types.resolve(self.vars.atom_ty(*index)) != Ty::USIZE
+            {
+                *index = Atom::index(0);
+            }
+        }
         place.map_atoms(&mut |atom| self.recall(atom));
         place
     }

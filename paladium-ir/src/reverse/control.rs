@@ -43,7 +43,7 @@ impl<'a> Reverser<'a> {
                 self.count_trips(body, counter, 0, out, Stmt::Loop)
             }
             Stmt::For(counted) => self.sparse(counted, out).unwrap_or_else(|| self.counted(counted, out)),
-            Stmt::Call(call) => vec![self.call(call, out)],
+            Stmt::Call(call) => self.call(call, out),
             _ => {
                 self.adjoint(stmt, out);
                 vec![stmt.clone()]

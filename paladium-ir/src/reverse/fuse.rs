@@ -26,7 +26,7 @@ struct Footprint {
 impl<'a> Reverser<'a> {
     /// The joint sweep of the open block's current statement, if it can have one.
     pub(super) fn fuse(&mut self, stmt: &'a Stmt, out: &mut Block) -> Option<Block> {
-        let is_call = matches!(stmt, Stmt::Call(_));
+        let is_call = matches!(stmt, Stmt::Call(call) if call.fuses);
         if !is_call && stmt.blocks().next().is_none() {
             return None;
         }

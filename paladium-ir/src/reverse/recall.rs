@@ -14,7 +14,7 @@ pub enum Source {
     /// In the argument that the caller supplies again, if the flag is set.
     Supplied(Place, Var),
     /// Nowhere.
-    Lost(Place),
+    Lost,
 }
 
 /// How one value is recalled.
@@ -106,7 +106,7 @@ impl Reverser<'_> {
         let Some(definition) = definition else {
             return match self.source(&var.into()) {
                 Source::Supplied(place, given) => Plan::Either(given, Expr::Read(place)),
-                Source::Unchanged(_) | Source::Lost(_) => Plan::Available(var),
+                Source::Unchanged(_) | Source::Lost => Plan::Available(var),
             };
         };
         let expr = match (frame.keeping, definition.expr) {
@@ -118,7 +118,7 @@ impl Reverser<'_> {
         let reread = |place: &Place, read: fn(Place) -> Expr| match self.source(place) {
             Source::Unchanged(place) => Plan::Recompute(read(place)),
             Source::Supplied(place, given) => Plan::Either(given, read(place)),
-            Source::Lost(_) => Plan::Save,
+            Source::Lost => Plan::Save,
         };
         match expr {
             Expr::Prim(prim, ..) if prim.is_costly() => Plan::Save,
@@ -166,9 +166,12 @@ impl Reverser<'_> {
     /// Where the reverse of the current statement finds what `place` holds during it.
     pub(super) fn source(&self, place: &Place) -> Source {
         let root = place.root;
+        if !place.atoms().all(|index| self.vars.types.is_scalar(self.vars.atom_ty(index))) {
+            return Source::Lost;
+        }
         if let Some(companions) = self.supplied.get(&root) {
             if self.vars.types.any(self.vars[root].ty, &|kind| matches!(kind, Kind::Ref(_, Mutability::Mutable))) {
-                return Source::Lost(place.clone());
+                return Source::Lost;
             }
             let path = [Step::Payload].into_iter().chain(place.path.iter().copied()).collect();
             return Source::Supplied(Place { root: companions.again, path }, companions.given);
@@ -181,14 +184,14 @@ impl Reverser<'_> {
             self.definitions.get(&root).filter(|definition| self.frames[definition.frame].keeping != Keeping::Scope);
         let original = match (copied.and_then(|definition| definition.expr), place.path.as_slice()) {
             _ if self.vars[root].mutable => None,
-            (Some(Expr::Read(original)), path) if !self.vars.may_move(original) => Some((original, path)),
+            (Some(Expr::Read(original)), path) => Some((original, path)),
             (Some(Expr::Borrow(original, Mutability::Shared)), [Step::Deref, path @ ..]) => Some((original, path)),
             _ => None,
         };
         match original
             .map(|(original, path)| self.source(&Place { root: original.root, path: [&original.path, path].concat() }))
         {
-            Some(Source::Lost(_)) | None => Source::Lost(place.clone()),
+            Some(Source::Lost) | None => Source::Lost,
             Some(source) => source,
         }
     }
@@ -231,7 +234,7 @@ impl Reverser<'_> {
         let original = match self.source(sequence) {
             Source::Unchanged(_) => false,
             Source::Supplied(..) => self.supplied.contains_key(&sequence.root),
-            Source::Lost(_) => true,
+            Source::Lost => true,
         };
         if !flat || !original || sequence.is_checked() {
             return None;

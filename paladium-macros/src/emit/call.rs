@@ -1,36 +1,49 @@
-//! Calls of other differentiable functions as Rust.
+//! Calls under the contract as Rust.
 //!
-//! Beside each differentiable function stands a type of the same name, with its sweeps. A caller imports that
-//! name over a stand-in from the runtime. If the function has no such type, the stand-in shows through, and
-//! either runs it as it is or explains why it cannot.
+//! Each call first finds a value with no size, whose methods are its callee's sweeps. A free function has a type of its
+//! own name that holds it, which a caller imports over a stand-in from the runtime. A method has a hidden resolver, which
+//! takes `&self` and so wins over a stand-in that takes `&mut self`. If a stand-in shows through, it either runs the
+//! function as it is or explains why it cannot.
 
 use paladium_ir::{Arg, Atom, Call, Mutability, Place, Snippet, Sweep};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
-use syn::spanned::Spanned;
 
 use super::printer::{Code, Level, Printer, Witnessed};
-use crate::host::{Callee, locate};
+use crate::hidden;
+use crate::host::{Callee, Origin, Target, locate, private_ident};
 use crate::lower::libm_function;
 
+/// The name of a call's stand-in, and for a free function of the import over it.
 fn alias(snippet: Snippet, callee: &Callee) -> Ident {
-    let name = callee.path.segments.last().map(|segment| &segment.ident);
-    format_ident!("{}_{}", name.expect("a path has a segment"), snippet.0, span = callee.path.span())
+    format_ident!("{}_{}", callee.target.name(), snippet.0, span = callee.span)
+}
+
+/// The function of `libm` that `callee` may have been imported from.
+fn libm_namesake(callee: &Callee) -> Option<(&Ident, (paladium_ir::rules::Prim, paladium_ir::Ty))> {
+    let Target::Function(path) = &callee.target else { return None };
+    let name = path.get_ident()?;
+    libm_function(&name.to_string()).filter(|(prim, _)| prim.arity() == callee.arg_spans.len()).map(|found| (name, found))
 }
 
 impl Printer<'_> {
-    /// `body`, in the scope of the function's own items and of the given callees.
-    pub fn with_callees(&self, krate: &syn::Path, callees: &[Snippet], body: TokenStream) -> TokenStream {
+    fn callees(&self) -> Vec<(Ident, &Callee)> {
+        let mut callees: Vec<_> = self.host.callees.iter().collect();
+        callees.sort_by_key(|(snippet, _)| snippet.0);
+        callees.into_iter().map(|(&snippet, callee)| (alias(snippet, callee), callee)).collect()
+    }
+
+    /// `body`, in the scope of the function's own items and of the free functions that it calls.
+    pub fn with_callees(&self, krate: &syn::Path, body: TokenStream) -> TokenStream {
         let (rt, items) = (&self.rt, &self.host.items);
         let (mut stand_ins, mut imports) = (TokenStream::new(), TokenStream::new());
-        for &snippet in callees {
-            let callee = &self.host.callees[&snippet];
-            let (alias, arity, writes, mut path) =
-                (alias(snippet, callee), callee.arg_spans.len(), callee.writes, callee.path.clone());
+        for (alias, callee) in self.callees() {
+            let Target::Function(path) = &callee.target else { continue };
+            let (arity, writes, mut path) = (callee.arg_spans.len(), callee.writes, path.clone());
             path.segments.iter_mut().for_each(|segment| segment.arguments = syn::PathArguments::None);
             imports.extend(quote!(use #path as #alias;));
             let plain = quote!(#rt::Plain<#arity, #writes>);
-            let Some((name, (prim, ty))) = self.libm_namesake(callee) else {
+            let Some((name, (prim, ty))) = libm_namesake(callee) else {
                 stand_ins.extend(quote!(type #alias = #plain;));
                 continue;
             };
@@ -44,103 +57,206 @@ impl Printer<'_> {
             });
             imports.extend(quote!(use #path as #probe;));
         }
-        quote!({ #(#items)* #stand_ins { use #rt::{Callee as _, Mode as _}; #imports #body } })
+        quote!({ #(#items)* #stand_ins { use #rt::lookup::*; #imports #body } })
     }
 
-    /// The function of `libm` that `callee` may have been imported from.
-    fn libm_namesake<'c>(
-        &self,
-        callee: &'c Callee,
-    ) -> Option<(&'c Ident, (paladium_ir::rules::Prim, paladium_ir::Ty))> {
-        let name = callee.path.get_ident()?;
-        libm_function(&name.to_string())
-            .filter(|(prim, _)| prim.arity() == callee.arg_spans.len())
-            .map(|found| (name, found))
+    /// The module with the stand-in of each method and associated function that is called.
+    pub fn stand_ins(&self) -> TokenStream {
+        let (rt, module) = (&self.rt, &self.stand_in_module);
+        let stand_in = |(alias, callee): (Ident, &Callee)| {
+            let (arity, writes, name) = (callee.arg_spans.len(), callee.writes, callee.target.name());
+            let plain = quote!(#rt::Plain<#arity, #writes>);
+            let methods = match callee.target {
+                Target::Method { lends_mutably, .. } => {
+                    let (resolver, take, mutability) = (hidden::resolver(&name), hidden::taker(&name), lends_mutably.then(|| quote!(mut)));
+                    quote! {
+                        fn #resolver(&mut self) -> #rt::Method<#rt::AsPassed, Self, #plain> { #rt::Callee::NEW }
+                        #[inline(always)]
+                        fn #take(&#mutability self) -> &#mutability Self { self }
+                    }
+                }
+                Target::Associated { of_trait: false, .. } => {
+                    let resolver = hidden::path_resolver(&name);
+                    quote!(fn #resolver(&mut self, _: impl ::core::marker::Sized) -> #plain { #rt::Callee::NEW })
+                }
+                _ => return None,
+            };
+            Some(quote!(pub trait #alias { #methods } impl<T: ?::core::marker::Sized> #alias for T {}))
+        };
+        let traits: Vec<_> = self.callees().into_iter().filter_map(stand_in).collect();
+        if traits.is_empty() { TokenStream::new() } else { quote!(mod #module { #(#traits)* }) }
     }
 
-    /// Whether each of the callees can run twice, as an expression.
-    pub fn callees_are_repeatable(&self, callees: &[Snippet], depth: &Ident) -> TokenStream {
-        let aliases = callees.iter().map(|&snippet| alias(snippet, &self.host.callees[&snippet]));
-        quote!(#depth > 0 #(&& #aliases::is_repeatable(#depth - 1))*)
+    /// The value whose methods are the sweeps of a call.
+    fn sweeps(&mut self, snippet: Snippet) -> TokenStream {
+        let callee = &self.host.callees[&snippet];
+        let (rt, alias) = (self.rt.clone(), alias(snippet, callee));
+        let tokens = match &callee.target {
+            Target::Function(_) => quote!(#alias::SWEEPS),
+            Target::Associated { .. } | Target::Method { .. } => {
+                let found = self.witness(Witnessed::Callee(snippet.0));
+                let sweeps = matches!(callee.target, Target::Method { .. }).then(|| quote!(.sweeps()));
+                quote!(#found.get()#sweeps)
+            }
+            Target::Operator { row, assigns, .. } => {
+                let row = row.map(|row| format_ident!("{}", row.name())).map_or(quote!(Convert), |row| quote!(rows::#row));
+                if *assigns { quote!(#rt::Update::<#rt::#row>::NEW) } else { quote!(#rt::Operation::<#rt::#row>::NEW) }
+            }
+        };
+        locate(tokens, callee.span)
+    }
+
+    /// Whether a call can run twice, as an expression.
+    pub fn is_repeatable(&mut self, snippet: Snippet, depth: &Ident) -> TokenStream {
+        let (sweeps, site) = (self.sweeps(snippet), self.witness(Witnessed::Site(snippet.0)));
+        quote!(#sweeps.is_repeatable(#site, #depth - 1))
+    }
+
+    /// Code that finds the callee of `call`, and the function itself as a value.
+    fn resolve(&mut self, call: &Call) -> (TokenStream, TokenStream) {
+        let callee = &self.host.callees[&call.callee];
+        let (rt, alias, span, module) = (self.rt.clone(), alias(call.callee, callee), callee.span, self.stand_in_module.clone());
+        let (site, sweeps, name) = (self.witness(Witnessed::Site(call.callee.0)), self.sweeps(call.callee), callee.target.name());
+        let turbofish = |path: &syn::Path| match &path.segments.last()?.arguments {
+            syn::PathArguments::AngleBracketed(generics) => Some(quote!(#sweeps.with_generics #generics(#site);)),
+            _ => None,
+        };
+        match &callee.target {
+            Target::Function(path) => {
+                let is_libms = libm_namesake(callee).map(|(name, _)| {
+                    let (probe, located) = (format_ident!("{alias}_probe"), locate(rt.clone(), span));
+                    quote_spanned!(span=> if false { #located::same_function(#probe::own_or(0u8, #path), #probe::own_or(0u8, #rt::libm::#name)); })
+                });
+                let generics = turbofish(path);
+                (quote!(#generics #is_libms), quote!(#path))
+            }
+            Target::Associated { path, of_trait } => {
+                let (found, function) = (self.witness(Witnessed::Callee(call.callee.0)), self.fixed("callee"));
+                let named = |name: Ident| {
+                    let mut sibling = path.clone();
+                    sibling.path.segments.last_mut().into_iter().for_each(|last| *last = name.clone().into());
+                    sibling
+                };
+                let resolver = hidden::path_resolver(&name);
+                let resolve = if *of_trait {
+                    let resolver = named(resolver);
+                    quote!(found.pin(#resolver(#rt::never(), #function)))
+                } else {
+                    let owner = named(format_ident!("paladium_witness"));
+                    quote!(use #module::#alias as _; found.pin((*#owner().imagine()).#resolver(#function)))
+                };
+                let (resolve, generics) = (locate(resolve, span), turbofish(&path.path));
+                (quote!(let #function = #path; if false { let found = #found; #resolve; } #generics), quote!(#function))
+            }
+            Target::Method { name: method, turbofish, .. } => {
+                let Some(Arg::Receiver(place, _)) = call.args.first() else { unreachable!("a method has a receiver") };
+                let (found, place, resolver) = (self.witness(Witnessed::Callee(call.callee.0)), self.place(place, false), hidden::resolver(&name));
+                let resolve = locate(quote!(#found.pin((*#rt::witness_of(&#place).bare().bare().imagine()).#resolver())), span);
+                // The closure gives rustc the types among the generic arguments, but not the constants.
+                let is_constant = |argument: &syn::GenericArgument| matches!(argument, syn::GenericArgument::Const(_));
+                let generics = turbofish.iter().filter(|generics| generics.args.iter().any(is_constant));
+                let names: Vec<Ident> = (0..call.args.len()).map(|at| private_ident(&format!("arg{at}"))).collect();
+                let (receiver, others) = (&names[0], &names[1..]);
+                (
+                    quote!(use #module::#alias as _; if false { #resolve; } #(#sweeps.with_generics #generics(#site);)*),
+                    quote!(#[inline(always)] |#(#names),*| #receiver.#method #turbofish(#(#others),*)),
+                )
+            }
+            Target::Operator { plain, .. } => (TokenStream::new(), locate(quote!(#[inline(always)] #plain), span)),
+        }
     }
 
     pub fn call(&mut self, call: &Call) -> TokenStream {
         let callee = &self.host.callees[&call.callee];
-        let (alias, path, span) = (alias(call.callee, callee), &callee.path, callee.path.span());
-        let (rt, site) = (self.rt.clone(), self.witness(Witnessed::Site(call.callee.0)));
+        let (rt, span) = (self.rt.clone(), callee.span);
+        let (site, sweeps) = (self.witness(Witnessed::Site(call.callee.0)), self.sweeps(call.callee));
         let [mode, tape, saved, once] = ["mode", "tape", "saved", "once"].map(|part| self.fixed(part));
-        let args: Vec<TokenStream> =
-            call.args.iter().zip(&callee.arg_spans).map(|(arg, &span)| locate(self.arg(arg), span)).collect();
-        let value = match &call.sweep {
-            Sweep::Plain => quote!(#path(#(#args),*)),
+        let method = matches!(callee.target, Target::Method { .. }).then(|| self.witness(Witnessed::Callee(call.callee.0)));
+        // What concerns a receiver goes through its method, which knows how that is taken.
+        let adapt = |at: usize, step: TokenStream, code: TokenStream| match &method {
+            Some(method) if at == 0 => quote_spanned!(span=> #method.get().#step(#code)),
+            _ => code,
+        };
+        let arg = |(at, (arg, &span))| locate(adapt(at, quote!(receiver), self.arg(arg, callee)), span);
+        let args: Vec<TokenStream> = call.args.iter().zip(&callee.arg_spans).enumerate().map(arg).collect();
+        let (sweep, rest) = match &call.sweep {
+            Sweep::Plain => unreachable!("only sweeps are printed"),
             Sweep::Forward(given) => {
-                let given = given.iter().map(|&flag| self.atom(flag));
-                quote_spanned!(span=> #alias::forward(#path, #site, #mode, #tape, [#(#given),*], #(#args),*))
+                let given = given.iter().enumerate().map(|(at, &flag)| adapt(at, quote!(given), self.atom(flag).0));
+                (quote_spanned!(span=> forward), quote!([#(#given),*], #(#args),*))
             }
             Sweep::Fused { slots, seed, once: outside_loops } => {
-                let (slots, seed) = (self.slots(slots, &callee.arg_spans), self.atom(*seed));
+                let (slots, seed) = (self.slots(slots, callee), self.atom(*seed));
                 let once = if *outside_loops { quote!(#once) } else { quote!(false) };
-                quote_spanned!(span=> #alias::fused(#path, #site, #mode, #tape, #once, #(#args,)* #slots, #seed))
+                (quote_spanned!(span=> fused), quote!(#once, #(#args,)* #slots, #seed))
             }
             Sweep::Backward { again, slots, seed } => {
-                let gone = quote!(#alias::gone());
-                let supply = |again: &Option<(Arg, Atom)>| match again
-                    .as_ref()
-                    .map(|(arg, flag)| (self.arg(arg), *flag))
-                {
-                    Some((arg, Atom::Bool(true))) => quote!(::core::option::Option::Some(#arg)),
-                    Some((arg, flag)) => {
-                        let flag = self.atom(flag);
-                        quote!(if #flag { ::core::option::Option::Some(#arg) } else { ::core::option::Option::None })
-                    }
-                    None => gone.clone(),
+                let supply = |(at, again): (usize, &Option<(Arg, Atom)>)| match again {
+                    Some((arg, flag)) => adapt(at, quote!(again), self.again(arg, *flag, callee)),
+                    None if at == 0 && method.is_some() => adapt(at, quote!(again), quote!(::core::option::Option::None)),
+                    None => quote!(#sweeps.gone()),
                 };
-                let again: Vec<TokenStream> = again.iter().map(supply).collect();
-                let (slots, seed) = (
-                    self.slots(slots, &callee.arg_spans),
-                    seed.map_or(quote!(#alias::unused()), |seed| self.atom(seed).0),
-                );
-                return quote_spanned!(span=> #alias::backward(#site, #mode, #saved, (#(#again,)*), #slots, #seed););
+                let again: Vec<TokenStream> = again.iter().enumerate().map(supply).collect();
+                let (slots, seed) = (self.slots(slots, callee), seed.map_or(quote!(#sweeps.unused()), |seed| self.atom(seed).0));
+                return quote_spanned!(span=> #sweeps.backward(#site, #mode, #saved, (#(#again,)*), #slots, #seed););
             }
         };
-        let mut checks = TokenStream::new();
-        if let Some(syn::PathArguments::AngleBracketed(generics)) =
-            path.segments.last().map(|segment| &segment.arguments)
-        {
-            checks.extend(quote!(#alias::with_generics #generics(#site);));
-        }
-        if let Some((name, _)) = self.libm_namesake(callee) {
-            let (probe, located) = (format_ident!("{alias}_probe"), locate(rt.clone(), span));
-            checks.extend(quote_spanned!(span=> if false { #located::same_function(#probe::own_or(0u8, #path), #probe::own_or(0u8, #rt::libm::#name)); }));
-        }
-        let Some(result) = call.result else { return quote!(#checks #value;) };
+        let (resolve, function) = self.resolve(call);
+        let value = quote_spanned!(span=> #sweeps.#sweep(#function, #site, #mode, #tape, #rest));
+        let value = if resolve.is_empty() { value } else { quote!({ #resolve #value }) };
+        let Some(result) = call.result else { return quote!(#value;) };
         let value = if self.vars.is_scalar(result) { quote!(#rt::bare(&#value)) } else { value };
-        let definition = self.define(result, Code(value, Level::Primary));
-        quote!(#checks #definition)
+        self.define(result, Code(value, Level::Primary))
     }
 
-    fn arg(&mut self, arg: &Arg) -> TokenStream {
+    fn arg(&mut self, arg: &Arg, callee: &Callee) -> TokenStream {
         match arg {
             Arg::Value(atom) => self.atom(*atom).0,
             Arg::Place(place) => self.place(place, false).0,
             Arg::Ref(place, mutability) => self.borrow(place, *mutability).0,
+            Arg::Receiver(place, _) => {
+                let writes = matches!(callee.target, Target::Method { lends_mutably: true, .. });
+                let (place, take) = (self.place(place, writes).within(Level::Primary), hidden::taker(&callee.target.name()));
+                quote!(#place.#take())
+            }
             Arg::Inline(foreign) => self.foreign(foreign),
         }
     }
 
-    fn slots(&mut self, slots: &[Option<Place>], spans: &[Span]) -> TokenStream {
-        let rt = self.rt.clone();
-        let span =
-            slots.iter().zip(spans).rfind(|(slot, _)| slot.is_some()).map_or(Span::call_site(), |(_, span)| *span);
-        let slot = |(slot, &span): (&Option<Place>, &Span)| {
-            let Some(place) = slot else { return locate(quote!(#rt::Discard), span) };
-            let tangent = self.borrow(place, Mutability::Mutable);
-            let wanted =
-                self.vars[place.root].tangent.and_then(|tangent| tangent.wanted).map(|wanted| self.name(wanted));
-            let optional = |wanted| quote!(if #wanted { ::core::option::Option::Some(#tangent) } else { ::core::option::Option::None });
-            locate(wanted.map_or(tangent.0.clone(), optional), span)
+    /// An argument for a backward sweep, which is there if `flag` holds, and if it can be copied where it must be.
+    fn again(&mut self, arg: &Arg, flag: Atom, callee: &Callee) -> TokenStream {
+        let (rt, option, code) = (self.rt.clone(), quote!(::core::option::Option), self.arg(arg, callee));
+        let value = match arg {
+            // Taking the copy apart lets it coerce.
+            Arg::Place(place) if !self.vars.types.is_copy(self.vars.place_ty(place)) => {
+                quote!(match #rt::Probe(&#code).spare() { #option::Some(copy) => #option::Some(copy), _ => #option::None })
+            }
+            _ => quote!(#option::Some(#code)),
         };
-        let slots = slots.iter().zip(spans).map(slot);
+        if flag == Atom::Bool(true) {
+            return value;
+        }
+        let flag = self.atom(flag);
+        quote!(if #flag { #value } else { #option::None })
+    }
+
+    fn slots(&mut self, slots: &[Option<Place>], callee: &Callee) -> TokenStream {
+        let (rt, spans) = (self.rt.clone(), &callee.arg_spans);
+        let span = slots.iter().zip(spans).rfind(|(slot, _)| slot.is_some()).map_or(Span::call_site(), |(_, span)| *span);
+        let slot = |((slot, &span), origin): ((&Option<Place>, &Span), &Origin)| {
+            let Some(place) = slot else { return locate(quote!(#rt::Discard), span) };
+            let mut slot = self.borrow(place, Mutability::Mutable).0;
+            if let Some(wanted) = self.vars[place.root].tangent.and_then(|tangent| tangent.wanted) {
+                let wanted = self.name(wanted);
+                slot = quote!(if #wanted { ::core::option::Option::Some(#slot) } else { ::core::option::Option::None });
+            }
+            if *origin != Origin::Certain && !matches!(callee.target, Target::Operator { .. }) {
+                let content = self.content_of_origin(origin);
+                slot = quote!(#content.flag(#slot));
+            }
+            locate(slot, span)
+        };
+        let slots = slots.iter().zip(spans).zip(&callee.origins).map(slot);
         // rustc reports a slot that does not fit at the whole tuple.
         quote_spanned!(span=> (#(#slots,)*))
     }

@@ -17,6 +17,24 @@ impl Printer<'_> {
         let (rt, ty, vars) = (self.rt.clone(), self.vars[var].ty, self.vars);
         let tokens = match expr {
             Expr::Atom(atom) | Expr::Detach(atom) => return self.atom(*atom),
+            Expr::Read(place) if vars[place.root].tangent.is_some() && self.may_be_sink(place) => {
+                let place = self.borrow(place, Mutability::Mutable);
+                quote!(#rt::peek(#place))
+            }
+            Expr::Extract(place) => {
+                let (&step, path) = place.path.split_last().expect("it ends in a field");
+                let whole = self.place(&Place { root: place.root, path: path.to_vec() }, false);
+                self.matched(whole.0, step)
+            }
+            Expr::Spare(place) => {
+                let place = self.place(place, false);
+                quote!(#rt::Probe(&#place).spare())
+            }
+            Expr::Struct(name, fields, base) => self.record(*name, fields, base.as_ref()),
+            Expr::Take(place) if self.may_be_sink(place) => {
+                let place = self.borrow(place, Mutability::Mutable);
+                quote!(#rt::take_part(#place))
+            }
             Expr::Read(place) => {
                 let code = self.place(place, false);
                 if !vars.is_scalar(var)
@@ -123,6 +141,20 @@ impl Printer<'_> {
         Code(tokens, Level::Primary)
     }
 
+    fn record(&mut self, name: Snippet, fields: &[(Step, Atom)], base: Option<&Place>) -> TokenStream {
+        let name = self.snippet(name);
+        let field = |&(step, value): &(Step, Atom)| match (step, self.atom(value)) {
+            (Step::Variant { field, .. }, value) => {
+                let field = self.snippet(field);
+                quote!(#field: #value)
+            }
+            (_, value) => value.0,
+        };
+        let values: Vec<TokenStream> = fields.iter().map(field).collect();
+        let base = base.map(|base| self.place(base, false)).into_iter();
+        if let [(Step::Deref, _)] = fields { quote!(#name(#(#values)*)) } else { quote!(#name { #(#values,)* #(..#base)* }) }
+    }
+
     fn binary(&mut self, a: Atom, op: TokenStream, b: Atom, level: Level) -> Code {
         let tighter = if level == Level::Sum { Level::Product } else { Level::Cast };
         let (a, b) = (self.atom(a).within(level), self.atom(b).within(tighter));
@@ -190,7 +222,10 @@ impl Printer<'_> {
     }
 
     pub fn foreign(&mut self, foreign: &Foreign) -> TokenStream {
-        let fill = |input: &Input| match input {
+        if let Some(check) = self.expectation(foreign.code) {
+return check;
+}
+let fill = |input: &Input| match input {
             Input::Value(atom) => self.atom(*atom).within(Level::Primary),
             Input::Reads(place) => self.place(place, false).within(Level::Primary),
             Input::Writes(place) => self.place(place, self.vars[place.root].mutable).within(Level::Primary),

@@ -2,12 +2,16 @@
 
 use paladium_ir::Mutability;
 use proc_macro2::TokenStream;
-use quote::{ToTokens, quote};
+use quote::{ToTokens, format_ident, quote};
+use syn::ext::IdentExt;
 use syn::spanned::Spanned;
-use syn::{Ident, Type, parse_quote};
+use syn::{Ident, Type};
 
-use crate::host::locate;
-use crate::signature::{Parameter, Signature};
+use super::contract::SlotKind;
+use crate::hidden;
+use crate::host::{locate, words};
+use crate::lower::Lowered;
+use crate::signature::{Owner, Parameter, Signature};
 use crate::written::{Written, referent};
 
 pub struct Interface<'a> {
@@ -16,29 +20,62 @@ pub struct Interface<'a> {
     pub rt: TokenStream,
     /// The function's generics, with the bounds that its derivatives add.
     pub generics: syn::Generics,
-    /// For each parameter, whether the sweeps give it a derivative. That may be more than `wrt` asks for.
-    pub has_slot: Vec<bool>,
+    /// Those bounds alone.
+    pub added: Vec<syn::WherePredicate>,
+    /// The slot that the sweeps take for each parameter. That may be more than `wrt` asks for.
+    pub slots: Vec<SlotKind>,
+    /// Tells the function's hidden items from those of the functions beside it.
+    pub stem: &'a str,
     floats: Vec<Ident>,
 }
 
 impl<'a> Interface<'a> {
-    pub fn new(
-        function: &'a syn::ItemFn,
-        signature: &'a Signature,
-        rt: TokenStream,
-        floats: Vec<Ident>,
-        has_slot: Vec<bool>,
-    ) -> Self {
-        let mut generics = signature.generics.clone();
-        for name in signature.generics.type_params().map(|parameter| &parameter.ident) {
-            if floats.contains(name) {
-                generics.make_where_clause().predicates.push(parse_quote!(#name: #rt::Scalar));
-            } else if signature.is_differentiated_in(name) {
-                generics.make_where_clause().predicates.push(parse_quote!(#name: #rt::Differentiable));
-            }
-        }
-        generics.make_where_clause();
-        Interface { signature, function, rt, generics, has_slot, floats }
+    pub fn new(function: &'a syn::ItemFn, signature: &'a Signature, rt: TokenStream, lowered: Option<&Lowered>, stem: &'a str) -> Self {
+        let names = signature.generics.type_params().map(|parameter| parameter.ident.clone());
+        let floats: Vec<Ident> =
+            lowered.map_or_else(|| names.filter(|name| signature.is_generic_float(name)).collect(), |lowered| lowered.generic_floats.clone());
+        let slot = |(at, parameter): (usize, &Parameter)| match lowered {
+            Some(lowered) if lowered.is_partial[at] => SlotKind::Partial,
+            _ if !lowered.map_or(parameter.is_active, |lowered| lowered.function.params[at].active) => SlotKind::Passive,
+            _ if Self::has_slice_slot(parameter) => SlotKind::Items,
+            _ => SlotKind::Whole,
+        };
+        let slots = signature.parameters.iter().enumerate().map(slot).collect();
+        let (mut generics, added) = (signature.generics.clone(), signature.derivative_bounds(&rt, &floats));
+        generics.make_where_clause().predicates.extend(added.iter().cloned());
+        Interface { signature, function, rt, generics, added, slots, stem, floats }
+    }
+
+    fn is_outer(&self, parameter: &syn::GenericParam) -> bool {
+        let name = |parameter: &syn::GenericParam| words(parameter).first().cloned().filter(|word| word != "const").or(name_of(parameter).map(Ident::to_string));
+        self.signature.owner.iter().flat_map(|owner| &owner.generics.params).any(|outer| name(outer) == name(parameter))
+    }
+
+    /// The generic parameters that the function's `impl` or trait does not declare.
+    pub fn own_generics(&self) -> TokenStream {
+        let mut generics = self.generics.clone();
+        generics.params = generics.params.into_iter().filter(|parameter| !self.is_outer(parameter)).collect();
+        generics.into_token_stream()
+    }
+
+    /// The `where` clause of a function that stands beside this one, open for further bounds.
+    pub fn member_bounds(&self) -> TokenStream {
+        let in_trait = self.signature.owner.as_ref().is_some_and(|owner| owner.is_trait);
+        let (bounds, sized) = (self.bounds(), in_trait.then(|| quote!(Self: ::core::marker::Sized,)));
+        quote!(#bounds #sized)
+    }
+
+    /// What the function's path starts with, if it has an owner.
+    pub fn owner_path(&self) -> Option<TokenStream> {
+        let Owner { ty, trait_path, .. } = self.signature.owner.as_ref()?;
+        let trait_path = trait_path.iter();
+        Some(quote!(<#ty #(as #trait_path)*>))
+    }
+
+    /// The name of one of the public calls.
+    pub fn entry_name(&self, call: &str) -> Ident {
+        let name = self.function.sig.ident.unraw();
+        if self.signature.owner.is_some() { format_ident!("{name}_{call}") } else { format_ident!("{call}") }
     }
 
     /// The `where` clause, open for further bounds.
@@ -102,43 +139,61 @@ impl<'a> Interface<'a> {
 
     /// The plain function, as a value.
     pub fn function_value(&self) -> TokenStream {
-        let (name, arguments) = (&self.function.sig.ident, self.generic_names(true));
-        if arguments.is_empty() { quote!(#name) } else { quote!(#name::<#(#arguments),*>) }
+        let (owner, name, arguments) = (self.owner_path().into_iter(), &self.function.sig.ident, self.own_names(true));
+        let arguments = (!arguments.is_empty()).then(|| quote!(::<#(#arguments),*>));
+        quote!(#(#owner::)* #name #arguments)
     }
 
-    /// The names of the type and const parameters that the user wrote, or of those that stand for `impl Trait`.
-    pub fn generic_names(&self, written: bool) -> Vec<&Ident> {
+    /// The function's own type and const parameters: those that the user wrote, or those that stand for `impl Trait`.
+    pub fn own_names(&self, written: bool) -> Vec<&Ident> {
         let is_written = |name: &Ident| self.function.sig.generics.params.iter().any(|own| name_of(own) == Some(name));
-        self.generics.params.iter().filter_map(name_of).filter(|name| is_written(name) == written).collect()
+        let own = self.generics.params.iter().filter(|parameter| !self.is_outer(parameter));
+        own.filter_map(name_of).filter(|name| is_written(name) == written).collect()
+    }
+
+    /// The names of all the type and const parameters.
+    pub fn generic_names(&self) -> Vec<&Ident> {
+        self.generics.params.iter().filter_map(name_of).collect()
+    }
+
+    /// The types that hold the generic arguments which a turbofish gives, and the others, each with its parameters.
+    fn holders(&self) -> [(Ident, Vec<&syn::GenericParam>); 2] {
+        let written = self.own_names(true);
+        let named = self.generics.params.iter().filter(|parameter| name_of(parameter).is_some());
+        let (own, others) = named.partition(|parameter| name_of(parameter).is_some_and(|name| written.contains(&name)));
+        [(hidden::item("generics", self.stem), own), (hidden::item("other_generics", self.stem), others)]
     }
 
     /// What carries the generic arguments from a call's forward sweep to its backward one.
     pub fn site(&self) -> TokenStream {
-        let (rt, written, implied) = (&self.rt, self.generic_names(true), self.generic_names(false));
-        if written.is_empty() && implied.is_empty() {
-            return quote!(#rt::Witness<()>);
-        }
-        quote!(#rt::Witness<(PaladiumGenerics<#(#written),*>, (#(*const #implied,)*))>)
+        let holders = self.holders().map(|(holder, parameters)| {
+            let names = parameters.iter().copied().filter_map(name_of);
+            if parameters.is_empty() { quote!(()) } else { quote!(#holder<#(#names),*>) }
+        });
+        let rt = &self.rt;
+        quote!(#rt::Witness<(#(#holders),*)>)
     }
 
-    /// The type that [`Interface::site`] uses, and the function through which a caller's turbofish reaches it.
-    pub fn site_items(&self) -> (TokenStream, TokenStream) {
-        let declare = |parameter: &syn::GenericParam| match parameter {
-            syn::GenericParam::Type(syn::TypeParam { ident, .. }) => Some(quote!(#ident: ?::core::marker::Sized)),
-            syn::GenericParam::Const(syn::ConstParam { ident, ty, .. }) => Some(quote!(const #ident: #ty)),
-            syn::GenericParam::Lifetime(_) => None,
+    /// The types that [`Interface::site`] uses, and the function through which a caller's turbofish reaches it.
+    pub fn site_items(&self) -> (Vec<TokenStream>, Option<TokenStream>) {
+        let declare = |parameters: &[&syn::GenericParam]| {
+            let declared = parameters.iter().map(|parameter| match parameter {
+                syn::GenericParam::Const(syn::ConstParam { ident, ty, .. }) => quote!(const #ident: #ty),
+                _ => name_of(parameter).map(|name| quote!(#name: ?::core::marker::Sized)).unwrap_or_default(),
+            });
+            quote!(<#(#declared),*>)
         };
-        let (rt, generics, names) = (&self.rt, &self.function.sig.generics, self.generic_names(true));
-        let (declared, types): (Vec<_>, _) =
-            (generics.params.iter().filter_map(declare).collect(), generics.type_params().map(|ty| &ty.ident));
-        if self.generics.params.iter().all(|parameter| name_of(parameter).is_none()) {
-            return Default::default();
-        }
-        let holder = quote!(#[doc(hidden)] pub struct PaladiumGenerics<#(#declared),*>(#(::core::marker::PhantomData<#types>),*););
-        (
-            holder,
-            quote!(#[doc(hidden)] pub fn with_generics<#(#declared),*>(_: #rt::Witness<(PaladiumGenerics<#(#names),*>, impl ::core::marker::Sized)>) {}),
-        )
+        let holder = |(name, parameters): &(Ident, Vec<&syn::GenericParam>)| {
+            let types = parameters.iter().copied().filter(|parameter| matches!(parameter, syn::GenericParam::Type(_))).filter_map(name_of);
+            let declared = declare(parameters);
+            (!parameters.is_empty()).then(|| quote!(#[doc(hidden)] pub struct #name #declared(#(::core::marker::PhantomData<#types>),*);))
+        };
+        let (rt, holders, names) = (&self.rt, self.holders(), self.own_names(true));
+        let (own, declared) = (&holders[0].0, declare(&holders[0].1));
+        let with_generics = (!names.is_empty()).then(|| {
+            quote!(#[doc(hidden)] pub fn with_generics #declared(self, _: #rt::Witness<(#own<#(#names),*>, impl ::core::marker::Sized)>) {})
+        });
+        (holders.iter().filter_map(holder).collect(), with_generics)
     }
 }
 

@@ -1,15 +1,18 @@
 //! IR to Rust.
 
 mod call;
+mod content;
 mod contract;
 mod entries;
 mod expr;
 mod interface;
+mod member;
 mod picture;
 mod printer;
 mod stmt;
+mod sweeps;
 
-use paladium_ir::{Stmt, contains};
+use paladium_ir::{Stmt, Sweeps, contains};
 use proc_macro2::{Ident, TokenStream};
 use quote::{quote, quote_spanned};
 
@@ -17,89 +20,145 @@ use crate::host::{locate, private_ident};
 use crate::lower::Lowered;
 use crate::options::Options;
 use crate::signature::Signature;
-pub use contract::Bodies;
+pub use content::field_key;
+pub use contract::{Bodies, SlotKind};
 use entries::Entries;
 pub use interface::Interface;
+pub use member::{annotation_guard, passive_override, passive_resolvers};
 
 /// The variable that holds the extra part of an `aux` result.
 pub fn extra_ident() -> Ident {
     private_ident("extra_result")
 }
 
-/// The type that shares the function's name, with its derivatives. If lowering failed they are stubs, so that one
-/// mistake gives one message.
-pub fn derivatives(
-    function: &syn::ItemFn,
-    signature: &Signature,
-    options: &Options,
-    lowered: Option<Lowered>,
-) -> TokenStream {
-    let (rt, parameters) = (options.runtime(), &signature.parameters);
-    let differentiated = lowered.map(|mut lowered| (paladium_ir::reverse(&mut lowered.function), lowered));
-    let floats = signature
-        .generics
-        .type_params()
-        .map(|parameter| parameter.ident.clone())
-        .filter(|name| signature.is_generic_float(name));
-    let (floats, has_slot, is_copy, dispatches) = match &differentiated {
-        Some((_, Lowered { function, generic_floats, .. })) => (
-            generic_floats.clone(),
-            function.params.iter().map(|param| param.active).collect(),
-            function.params.iter().map(|param| function.vars.types.is_copy(function.vars[param.var].ty)).collect(),
-            contains(&function.body, |stmt| stmt.is_loop() || matches!(stmt, Stmt::Call(_))),
-        ),
-        None => (
-            floats.collect(),
-            parameters.iter().map(|parameter| parameter.is_active).collect(),
-            parameters.iter().map(|parameter| crate::written::is_plainly_copy(&parameter.ty)).collect(),
-            false,
-        ),
-    };
-    let interface = Interface::new(function, signature, rt.clone(), floats, has_slot);
-    let contract = contract::functions(
-        &interface,
-        options,
-        differentiated.as_ref().map(|(sweeps, lowered)| (&lowered.function, &lowered.host, sweeps)),
-    );
-    let ((named_gradients, entries), (generics_holder, with_generics)) =
-        (Entries { interface: &interface, is_copy, dispatches }.items(), interface.site_items());
+/// The attribute that keeps lints off generated code.
+fn allow_all() -> TokenStream {
+    quote!(#[allow(warnings, unused, non_camel_case_types, non_snake_case, unconditional_panic, arithmetic_overflow, overflowing_literals, clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)])
+}
 
-    let pictures = picture::functions(differentiated.as_ref().map(|(_, lowered)| lowered));
+/// The items of one expansion.
+#[derive(Default)]
+pub struct Items {
+    /// The user's own, warnings for the user, and the types that these name.
+    pub shown: TokenStream,
+    /// The rest, on which no lint may fire.
+    pub hidden: TokenStream,
+}
 
-    let tests = differentiated.iter().flat_map(|(_, lowered)| &lowered.host.equality_tests);
-    let warnings = tests.map(|&span| {
-        let rt = locate(rt.clone(), span);
-        quote_spanned!(span=> let _ = #rt::BranchOnEquality;)
-    });
-    let (vis, name) = (&function.vis, options.name.as_ref().unwrap_or(&function.sig.ident));
-    let lints = function
-        .attrs
-        .iter()
-        .filter(|attribute| attribute.path().is_ident("allow") || attribute.path().is_ident("expect"));
-    let lints = lints.filter_map(|attribute| attribute.meta.require_list().ok()).map(|list| &list.tokens);
-    let doc = format!("The derivatives of the function `{}`.", function.sig.ident);
-    quote! {
-        #[doc = #doc]
-        #[allow(non_camel_case_types, dead_code)]
-        #[derive(::core::fmt::Debug)]
-        #vis enum #name {}
+impl Items {
+    /// The items, of which those that are shown can be named from outside.
+    pub fn open(self) -> TokenStream {
+        let (Items { shown, hidden }, allow) = (self, allow_all());
+        quote!(#shown #allow const _: () = { #hidden };)
+    }
 
-        #(#[allow(#lints)])*
-        const _: () = {
-            #(#warnings)*
+    /// The items, in a scope of their own.
+    pub fn enclosed(self) -> TokenStream {
+        let items = self.open();
+        quote!(const _: () = { #items };)
+    }
+}
 
-            #[allow(warnings, unused, unconditional_panic, arithmetic_overflow, overflowing_literals, clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
-            const _: () = {
-                #named_gradients
-                #generics_holder
-                impl #rt::Callee for #name {}
-                impl #name {
-                    #entries
-                    #pictures
-                    #contract
-                    #with_generics
-                }
-            };
+/// Where a function's sweeps come from.
+enum Source {
+    Body(Box<(Lowered, Sweeps)>),
+    /// Its custom rules. With none, something was refused and they are stubs.
+    Rules,
+    /// The hidden methods of its trait.
+    Trait,
+}
+
+/// Everything that one function's derivatives are written from.
+pub struct Derivatives {
+    function: syn::ItemFn,
+    signature: Signature,
+    options: Options,
+    source: Source,
+    /// Tells its hidden items from those of the functions beside it.
+    stem: String,
+}
+
+impl Derivatives {
+    pub fn new(function: syn::ItemFn, signature: Signature, options: Options, lowered: Option<Lowered>, stem: String) -> Self {
+        let differentiate = |mut lowered: Lowered| {
+            let sweeps = paladium_ir::reverse(&mut lowered.function);
+            Source::Body(Box::new((lowered, sweeps)))
         };
+        Derivatives { function, signature, options, source: lowered.map_or(Source::Rules, differentiate), stem }
+    }
+
+    /// Those of a trait's method, which are whatever its `impl` says.
+    pub fn dispatching(function: syn::ItemFn, signature: Signature, options: Options, stem: String) -> Self {
+        Derivatives { function, signature, options, source: Source::Trait, stem }
+    }
+
+    fn lowered(&self) -> Option<&Lowered> {
+        if let Source::Body(body) = &self.source { Some(&body.0) } else { None }
+    }
+
+    pub fn interface(&self) -> Interface<'_> {
+        Interface::new(&self.function, &self.signature, self.options.runtime(), self.lowered(), &self.stem)
+    }
+
+    /// The type with no size whose methods are the sweeps.
+    pub fn sweeps_type(&self) -> Ident {
+        crate::hidden::item("sweeps", &self.stem)
+    }
+
+    fn with_entries<R>(&self, write: impl FnOnce(Entries) -> R) -> R {
+        let (is_copy, dispatches) = match self.lowered() {
+            Some(Lowered { function, .. }) => (
+                function.params.iter().map(|param| function.vars.types.is_copy(function.vars[param.var].ty)).collect(),
+                contains(&function.body, |stmt| stmt.is_loop() || matches!(stmt, Stmt::Call(call) if call.fuses)),
+            ),
+            None => (
+                self.signature.parameters.iter().map(|parameter| crate::written::is_plainly_copy(&parameter.ty)).collect(),
+                matches!(self.source, Source::Trait),
+            ),
+        };
+        write(Entries { interface: &self.interface(), is_copy, dispatches })
+    }
+
+    /// Adds the sweeps, and the types that they and the public calls name.
+    pub fn declare(&self, items: &mut Items) {
+        let (interface, sweeps, allow) = (self.interface(), self.sweeps_type(), allow_all());
+        let ((holders, with_generics), rt) = (interface.site_items(), &interface.rt);
+        let (named_gradients, run) = self.with_entries(|entries| (entries.named_gradients(), entries.run()));
+        let (stand_ins, contract) = contract::functions(self, &interface);
+        let marker = quote!(#[doc(hidden)] #[derive(::core::clone::Clone, ::core::marker::Copy)] pub struct #sweeps;);
+        let types = [marker, named_gradients].into_iter().chain(holders);
+        let warnings = self.warnings();
+        items.shown.extend(quote!(#(#allow #types)* #warnings));
+        items.hidden.extend(quote! {
+            #stand_ins
+            impl #rt::Callee for #sweeps { const NEW: Self = #sweeps; }
+            impl #sweeps { #contract #with_generics #run }
+        });
+    }
+
+    /// Code that makes rustc warn, under the lint levels of the function.
+    fn warnings(&self) -> Option<TokenStream> {
+        let warn = |&span: &proc_macro2::Span| {
+            let rt = locate(self.options.runtime(), span);
+            quote_spanned!(span=> let _ = #rt::BranchOnEquality;)
+        };
+        let warnings: TokenStream = self.lowered()?.host.equality_tests.iter().map(warn).collect();
+        let is_lint = |attribute: &&syn::Attribute| attribute.path().is_ident("allow") || attribute.path().is_ident("expect");
+        let lints = self.function.attrs.iter().filter(is_lint).filter_map(|attribute| attribute.meta.require_list().ok());
+        let lints = lints.map(|list| &list.tokens);
+        (!warnings.is_empty()).then(|| quote!(#(#[allow(#lints)])* const _: () = { #warnings };))
+    }
+
+    /// The public calls of a free function.
+    pub fn entries(&self) -> TokenStream {
+        self.entries_as(&syn::parse_quote!(pub))
+    }
+
+    /// The public calls, with the given visibility.
+    pub fn entries_as(&self, vis: &syn::Visibility) -> TokenStream {
+        let (interface, calls) = (self.interface(), self.with_entries(|entries| entries.calls(vis)));
+        let names = ["mermaid", "dot"].map(|call| interface.entry_name(call));
+        let pictures = (!matches!(self.source, Source::Trait)).then(|| picture::functions(self.lowered(), vis, names));
+        quote!(#calls #pictures)
     }
 }

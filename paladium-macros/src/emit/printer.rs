@@ -44,6 +44,8 @@ pub enum Witnessed {
     Tangent(Var),
     /// The generic arguments of the call with this snippet.
     Site(usize),
+    /// What the resolver of that call gives.
+    Callee(usize),
 }
 
 /// Prints the sweeps of one function.
@@ -65,10 +67,14 @@ pub struct Printer<'a> {
     pub use_counts: HashMap<Var, usize>,
     /// The types that are surely `f32` or `f64`, whether or not they have names.
     concrete: HashSet<Ty>,
+    /// The module that holds the stand-ins of the methods that are called.
+    pub stand_in_module: Ident,
+    /// Whether the sweep that is being printed makes the checks that are left to rustc.
+    pub checks: bool,
 }
 
 impl<'a> Printer<'a> {
-    pub fn new(vars: &'a Vars, host: &'a Host, rt: TokenStream) -> Self {
+    pub fn new(vars: &'a Vars, host: &'a Host, rt: TokenStream, stand_in_module: Ident) -> Self {
         // Items are not hygienic: a constant would capture a variable of its name.
         let items = host.items.iter().flat_map(crate::lower::declared_names);
         Printer {
@@ -82,6 +88,8 @@ impl<'a> Printer<'a> {
             mirrored: HashSet::new(),
             pending: Vec::new(),
             use_counts: HashMap::new(),
+stand_in_module,
+checks: false,
             concrete: host.literal_types.iter().map(|&ty| vars.types.resolve(ty)).collect(),
         }
     }
@@ -120,6 +128,7 @@ impl<'a> Printer<'a> {
             Witnessed::Scalar(ty) => format!("type{}", ty.index()),
             Witnessed::Tangent(var) => format!("tangent{}", var.index()),
             Witnessed::Site(snippet) => format!("call{snippet}"),
+Witnessed::Callee(snippet) => format!("method{snippet}"),
         });
         self.witnesses.insert(what, name.clone());
         name
@@ -173,8 +182,12 @@ impl<'a> Printer<'a> {
         })
     }
 
-    /// The tangent type of `ty`, if all of it is known.
+    /// The tangent type of `ty`, if all of it is known, and it surely has one.
     pub fn spell_tangent(&self, ty: Ty) -> Option<TokenStream> {
+        self.spell_part_tangent(ty).filter(|_| !self.vars.types.is_opaque(self.vars.types.referent(ty)))
+    }
+
+    fn spell_part_tangent(&self, ty: Ty) -> Option<TokenStream> {
         let rt = &self.rt;
         match self.vars.types.kind(ty) {
             Kind::Float => self.spell_name(ty),
@@ -184,18 +197,18 @@ impl<'a> Printer<'a> {
                 .filter(|name| !words(name).contains(&"_".into()))
                 .map(|name| quote!(<#name as #rt::Differentiable>::Tangent)),
             Kind::Seq(item, Storage::Array(len)) => {
-                let (item, len) = (self.spell_tangent(*item)?, self.snippet((*len)?));
+                let (item, len) = (self.spell_part_tangent(*item)?, self.snippet((*len)?));
                 Some(quote!([#item; #len]))
             }
-            Kind::Seq(item, _) => self.spell_tangent(*item).map(|item| quote!(::std::vec::Vec<#item>)),
+            Kind::Seq(item, _) => self.spell_part_tangent(*item).map(|item| quote!(::std::vec::Vec<#item>)),
             Kind::Tuple(parts) => {
-                let parts = parts.iter().map(|&part| self.spell_tangent(part)).collect::<Option<Vec<_>>>()?;
+                let parts = parts.iter().map(|&part| self.spell_part_tangent(part)).collect::<Option<Vec<_>>>()?;
                 Some(quote!((#(#parts,)*)))
             }
             Kind::Maybe(payload, _) => {
-                self.spell_tangent(*payload).map(|payload| quote!(::core::option::Option<#payload>))
+                self.spell_part_tangent(*payload).map(|payload| quote!(::core::option::Option<#payload>))
             }
-            Kind::Ref(target, _) => self.spell_tangent(*target),
+            Kind::Ref(target, _) => self.spell_part_tangent(*target),
         }
     }
 
@@ -251,7 +264,7 @@ impl<'a> Printer<'a> {
         );
         for (at, step) in place.path.iter().enumerate() {
             let is_implicit =
-                !self.vars.types.is_opaque(ty) && !matches!(place.path.get(at + 1), None | Some(Step::Payload));
+                !self.vars.types.is_opaque(ty) && !matches!(place.path.get(at + 1), None | Some(Step::Payload | Step::Variant { .. }));
             ty = self.vars.types.project(ty, step);
             let base = code.clone().within(Level::Primary);
             let tokens = match *step {
@@ -259,6 +272,14 @@ impl<'a> Printer<'a> {
                 Step::Deref => quote!(*#code),
                 Step::Payload if writes => quote!(*#rt::payload_mut(&mut #code)),
                 Step::Payload => quote!(*#rt::payload(&#code)),
+                Step::Variant { .. } => {
+                    let matched = self.matched(if writes { quote!(&mut #code) } else { quote!(&#code) }, *step);
+                    quote!(*#matched)
+                }
+                Step::Keyed { index, .. } => {
+                    let index = self.atom(index);
+                    quote!(#base[#index])
+                }
                 Step::Index(index) => {
                     let index = self.index(index);
                     quote!(#base[#index])
@@ -277,9 +298,21 @@ impl<'a> Printer<'a> {
                 }
             };
             code =
-                Code(tokens, if matches!(step, Step::Deref | Step::Payload) { Level::Prefix } else { Level::Primary });
+                Code(tokens, if matches!(step, Step::Deref | Step::Payload | Step::Variant { .. }) { Level::Prefix } else { Level::Primary });
         }
         code
+    }
+
+    /// What a pattern binds to the field that `step` leads to in `value`.
+    pub fn matched(&self, value: TokenStream, step: Step) -> TokenStream {
+        let Step::Variant { path, field } = step else { return value };
+        let (path, field, part) = (self.snippet(path), self.snippet(field), private_ident("part"));
+        quote!((match #value { #path { #field: #part, .. } => #part, _ => ::core::unreachable!() }))
+    }
+
+    /// Whether the tangent at `place` may be that of a passive field.
+    pub fn may_be_sink(&self, place: &Place) -> bool {
+        self.vars.is_field(place) || self.vars.types.is_opaque(self.vars.place_ty(place))
     }
 
     /// Whether `var` refers to a tangent that has its full length already.
@@ -309,12 +342,20 @@ impl<'a> Printer<'a> {
                     let (start, len) = (self.index(start), self.index(len));
                     Code(quote!(*#rt::span(&mut #code, #start, #len)), Level::Prefix)
                 }
-                Step::Field(field) => {
+                Step::Field(field) if !self.vars.types.is_opaque(self.vars.types.referent(ty)) => {
                     let field = syn::Index::from(field);
                     Code(quote!(#base.#field), Level::Primary)
                 }
+                Step::Field(_) | Step::Member(_) | Step::Variant { .. } => {
+                    let key = self.key_of(*step);
+                    Code(quote!(*#rt::field::<#key, _>(&mut #code)), Level::Prefix)
+                }
+                Step::Keyed { index, key } => {
+                    let (index, key) = (self.index(index), self.atom(key));
+                    Code(quote!(*#rt::keyed(&mut #code, #key, #index)), Level::Prefix)
+                }
                 Step::Payload => Code(quote!(*#rt::payload_tangent(&mut #code)), Level::Prefix),
-                Step::Deref | Step::Member(_) => code,
+                Step::Deref => code,
             };
             (ty, is_full) = (self.vars.types.project(ty, step), matches!(step, Step::Span { .. }));
         }

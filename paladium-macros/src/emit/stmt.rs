@@ -47,7 +47,7 @@ impl Printer<'_> {
                 // What is printed twice, or may not be evaluated where it is printed, counts twice.
                 let is_host = matches!(stmt, Stmt::Let(_, Expr::Foreign(_)) | Stmt::Run(..) | Stmt::Call(_) | Stmt::Tape(_));
                 stmt.uses(&mut |used| {
-                    let is_span = matches!(used, Use::Place(place, _) if place.path.iter().any(|step| matches!(step, Step::Span { .. })));
+                    let is_span = matches!(used, Use::Place(place, _) if place.path.iter().any(|step| matches!(step, Step::Span { .. } | Step::Keyed { .. })));
                     used.vars(&mut |var| *self.use_counts.entry(var).or_default() += 1 + usize::from(is_host || is_span));
                     if let Use::Place(place, _) = used {
                         *self.use_counts.entry(place.root).or_default() += 1;
@@ -136,18 +136,6 @@ impl Printer<'_> {
         }
     }
 
-    /// Ties the witness of a variable's tangent to the variable.
-    pub fn mirror(&mut self, var: Var) -> Option<TokenStream> {
-        let name = self.name(var);
-        let target = if matches!(self.vars.types.kind(self.vars[var].ty), Kind::Ref(_, Mutability::Mutable)) {
-            quote!(&&*#name)
-        } else {
-            quote!(&#name)
-        };
-        let witness = self.mirrored.contains(&var).then(|| self.witness(Witnessed::Tangent(var)))?;
-        Some(quote!(#witness.mirror(#target);))
-    }
-
     /// Defines several variables from a tuple.
     fn destructure(
         &mut self,
@@ -169,6 +157,10 @@ impl Printer<'_> {
     fn stmt(&mut self, stmt: &Stmt) -> TokenStream {
         let rt = self.rt.clone();
         match stmt {
+            Stmt::Let(var, Expr::Take(place)) if self.may_be_sink(place) && !self.use_counts.contains_key(var) => {
+                let place = self.borrow(place, Mutability::Mutable);
+                quote!(#rt::Clear::clear_part(#place);)
+            }
             Stmt::Let(var, expr) => {
                 let (mut value, of) = (
                     self.expr(*var, expr),
@@ -206,7 +198,7 @@ impl Printer<'_> {
             }
             Stmt::Truncate(place, len) => {
                 let (len, vec) = (self.index(*len), self.borrow(place, Mutability::Mutable));
-                quote!(::std::vec::Vec::truncate(#vec, #len);)
+                if self.vars[place.root].tangent.is_some() { quote!(#rt::Items::at_most(#vec, #len);) } else { quote!(::std::vec::Vec::truncate(#vec, #len);) }
             }
             Stmt::Swap(a, b) => match a.as_item().zip(b.as_item()).filter(|((a, _), (b, _))| a == b) {
                 Some(((sequence, first), (_, second))) => {

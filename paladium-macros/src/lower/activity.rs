@@ -5,7 +5,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use paladium_ir::{Access, Atom, Block, Expr, Kind, Mutability, Place, Step, Use, Var};
+use paladium_ir::{Access, Atom, Block, Expr, Kind, Mutability, Place, Stmt, Use, Var};
 use quote::quote_spanned;
 
 use super::value::Val;
@@ -15,6 +15,10 @@ use crate::host::INPUTS;
 #[derive(Default)]
 pub struct Activity {
     active: HashSet<Var>,
+    /// Those of them that are computed from fields alone, which may be passive.
+    doubtful: HashSet<Var>,
+    /// Variables of unknown types that a call may have written to. Their types may have no derivative at all.
+    pub lent: HashSet<Var>,
     /// How many loops had been entered when each variable was last taken for passive.
     relied_on: HashMap<Var, usize>,
     loops_entered: usize,
@@ -33,6 +37,21 @@ struct OpenLoop {
 impl Activity {
     pub fn mark(&mut self, var: Var) {
         self.active.insert(var);
+    }
+
+    /// Whether `var` is active so far, without relying on that.
+    pub fn has(&self, var: Var) -> bool {
+        self.active.contains(&var)
+    }
+
+    /// Makes a variable active after its definition.
+    pub fn activate(&mut self, var: Var) {
+        if self.active.insert(var)
+            && let Some(&relied_on) = self.relied_on.get(&var)
+            && let Some(open) = self.loops.iter_mut().find(|open| var.index() < open.outer_vars && open.number <= relied_on)
+        {
+            open.is_stale = true;
+        }
     }
 
     fn ask(&mut self, var: Var) -> bool {
@@ -84,13 +103,30 @@ impl Lowerer {
         vals.iter().any(|val| self.is_active(val))
     }
 
-    /// Notes that a differentiated value is written to `place`, unless its derivative could not be followed there.
-    pub(super) fn activate(&mut self, place: &Place) -> Res<()> {
+    /// Whether the derivative of `place` may turn out to be that of passive fields alone.
+    pub(super) fn is_doubtful(&self, place: &Place) -> bool {
+        self.vars.is_field(place) || [&self.activity.doubtful, &self.activity.lent].iter().any(|vars| vars.contains(&place.root))
+    }
+
+    /// Notes whether the variable that `stmt` defines is doubtful.
+    pub(super) fn note_doubtful(&mut self, var: Var, stmt: &Stmt) {
+        let mut is_doubtful = true;
+        stmt.uses(&mut |used| {
+            let place = match used {
+                Use::Atom(atom) => atom.var().map(Place::from),
+                Use::Place(place, _) => Some(place.clone()),
+            };
+            is_doubtful &= place.is_none_or(|place| !self.activity.has(place.root) || self.is_doubtful(&place));
+        });
+        self.activity.doubtful.extend(is_doubtful.then_some(var));
+    }
+
+    /// Notes that a differentiated value is written to `place`, from `source` if that is known, unless its derivative
+    /// could not be followed there.
+    pub(super) fn activate(&mut self, place: &Place, source: Option<Place>) -> Res<()> {
         let (root, ty) = (place.root, self.vars[place.root].ty);
-        if place.path.iter().any(|step| matches!(step, Step::Member(_))) {
-            return self.refuse(
-                "a differentiated value cannot be stored in a struct; keep it in a variable, a tuple or an array",
-            );
+        if let Some(source) = source.filter(|_| self.vars.is_field(place)) {
+            self.expect(source, Some(place.clone()), self.span);
         }
         let param = self.params.iter().position(|&param| param == root);
         match (self.kind(ty), param) {
@@ -105,15 +141,8 @@ impl Lowerer {
             }
             _ => {}
         }
-        let activity = &mut self.activity;
-        if activity.active.insert(root)
-            && let Some(&relied_on) = activity.relied_on.get(&root)
-            && let Some(open) =
-                activity.loops.iter_mut().find(|open| root.index() < open.outer_vars && open.number <= relied_on)
-        {
-            open.is_stale = true;
-        }
-        Ok(())
+        self.activity.activate(root);
+Ok(())
     }
 
     /// The body of a loop, lowered until what it assumed of the variables outside it holds.

@@ -1,15 +1,16 @@
-//! Function calls, and the caller's side of the call contract.
+//! Calls of functions by their paths.
 
-use paladium_ir::{Arg, Call, Effect, Kind, Mutability, Place, Stmt, Storage, Sweep, Ty, Wrapper};
+use paladium_ir::{Effect, Kind, Storage, Wrapper};
 use proc_macro2::Span;
 use quote::quote;
 use syn::spanned::Spanned;
 
-use super::method::is_one_of;
+use super::record::STANDARD_TYPES;
 use super::value::Val;
 use super::verbatim::Sight;
-use super::{Fail, Hint, Lowerer, Res};
-use crate::host::Callee;
+use super::{Hint, Lowerer, Res};
+use crate::host::Target;
+use crate::written::is_one_of;
 
 /// The last two names of a path.
 fn owner_and_name(path: &syn::ExprPath) -> (String, String) {
@@ -103,14 +104,21 @@ impl Lowerer {
             return self.plain_call(Val::Path(path.clone().into()), args);
         }
         let is_type = |name: &str| name.starts_with(char::is_uppercase) || crate::written::number(name).is_some();
-        if is_type(&owner) || is_type(&name) || path.qself.is_some() || is_one_of("mem ptr iter array", &owner) {
-            return super::refuse_at(
+        match (owner.as_str(), name.as_str(), args.as_slice()) {
+            ("Box" | "Rc" | "Arc", "new", [val]) => self.boxed(path, val.clone()),
+            _ if is_one_of(STANDARD_TYPES, &owner) || is_one_of("mem ptr iter array", &owner) => super::refuse_at(
                 path,
                 "Paladium has no derivative for this function; keep differentiated values in floats, tuples, \
-                 arrays and `Vec`s, and pass them to free `#[differentiable]` functions",
-            );
+                 arrays, `Vec`s and types with `#[derive(Differentiable)]`",
+            ),
+            _ if name.starts_with(char::is_uppercase) => self.constructor(path, args),
+            (_, "from", [_]) if is_type(&owner) => self.call_operator(None, quote!(|source, ()| #path(source)), args),
+            _ if is_type(&owner) || path.qself.is_some() => {
+                let of_trait = path.qself.as_ref().map_or(self.traits.contains(&owner), |qself| qself.as_token.is_some());
+                self.call_function(Target::Associated { path: path.clone(), of_trait }, spans, args, hint)
+            }
+            _ => self.call_function(Target::Function(path.path.clone()), spans, args, hint),
         }
-        self.differentiable_call(path, spans, args, hint)
     }
 
     /// A call that no differentiated value goes into.
@@ -123,102 +131,4 @@ impl Lowerer {
         Ok(result.into())
     }
 
-    fn differentiable_call(
-        &mut self,
-        path: &syn::ExprPath,
-        arg_spans: Vec<Span>,
-        mut vals: Vec<Val>,
-        hint: Hint,
-    ) -> Res<Val> {
-        let copies = self.separate(&mut vals)?;
-        let (mut args, mut active, mut writes) = (Vec::new(), Vec::new(), hint == Hint::Type(Ty::UNIT));
-        for (val, &span) in vals.into_iter().zip(&arg_spans) {
-            self.span = span;
-            if let Val::Ref(place, Mutability::Mutable) = &val
-                && self.may_receive_floats(self.vars.place_ty(place))
-            {
-                self.activate(place)?;
-            }
-            active.push(self.is_active(&val));
-            writes |= active[args.len()] && matches!(val, Val::Ref(_, Mutability::Mutable));
-            args.push(match val {
-                Val::Ref(place, mutability) => Arg::Ref(place, mutability),
-                Val::Shared(target) => Arg::Ref(self.place(*target)?, Mutability::Shared),
-                Val::Closure(_) | Val::Path(_) if !active[args.len()] => {
-                    Arg::Inline(self.host_code(Effect::Unknown, &[val], |parts| parts[0].clone())?)
-                }
-
-                val => Arg::Value(self.atom(val)?),
-            });
-        }
-        let ty = self.fresh(Kind::Opaque);
-        let (callee, result) = (self.host.add(path), self.vars.add(ty));
-        self.host.callees.insert(callee, Callee { path: path.path.clone(), arg_spans, writes });
-        self.call_results.insert(result);
-        self.activity.mark(result);
-        self.emit(Stmt::Call(Call { callee, args, active, result: Some(result), sweep: Sweep::Plain }));
-        for (original, copy) in copies {
-            let is_sequence = matches!(self.kind(self.vars.place_ty(&original)), Kind::Seq(..));
-            let code = if is_sequence {
-                quote!(|to, from| for at in 0..to.len() {
-                    to[at] = from[at].clone();
-                })
-            } else {
-                quote!(|to, from| *to = from.clone())
-            };
-            self.inline_library(
-                code,
-                vec![Val::Ref(original, Mutability::Mutable), Val::Ref(copy, Mutability::Shared)],
-                Hint::None,
-            )?;
-        }
-        Ok(result.into())
     }
-
-    /// Whether a callee is expected to write floats to a `ty`: it holds some, or is a `Vec` that is still empty.
-    fn may_receive_floats(&self, ty: Ty) -> bool {
-        let types = &self.vars.types;
-        let is_unknown =
-            matches!(types.kind(ty), Kind::Seq(item, _) if types.is_opaque(*item) && types.name(*item).is_none());
-        is_unknown || types.any(ty, &|kind| *kind == Kind::Float)
-    }
-
-    /// Gives each reference a variable of its own, as the contract asks. A reference that shares one with a
-    /// mutable reference becomes a copy; those that must be copied back are returned.
-    fn separate(&mut self, vals: &mut [Val]) -> Res<Vec<(Place, Place)>> {
-        let root = |val: &Val| if let Val::Ref(place, _) | Val::Place(place) = val { Some(place.root) } else { None };
-        let is_mutable = |val: &Val| matches!(val, Val::Ref(_, Mutability::Mutable));
-        let mut copies = Vec::new();
-        for at in 0..vals.len() {
-            let sharers: Vec<usize> = (0..vals.len())
-                .filter(|&other| root(&vals[at]).is_some() && root(&vals[other]) == root(&vals[at]))
-                .collect();
-            let owner = sharers.iter().copied().find(|&other| is_mutable(&vals[other])).or(sharers.first().copied());
-            let Some(owner) = owner.filter(|&owner| owner != at) else { continue };
-            let (Val::Ref(place, _) | Val::Place(place)) = vals[at].clone() else { return Err(Fail::Poisoned) };
-            let is_fields = !place
-                .path
-                .iter()
-                .any(|step| matches!(step, paladium_ir::Step::Span { .. } | paladium_ir::Step::Index(_)));
-            vals[at] = match vals[at].clone() {
-                val if !self.place_is_active(&place)
-                    && (!is_mutable(&vals[owner])
-                        || is_fields
-                            && !self.vars.types.any(self.vars.place_ty(&place), &|kind| *kind == Kind::Float)) =>
-                {
-                    val
-                }
-                Val::Ref(_, mutability) if is_mutable(&vals[owner]) => {
-                    let is_slice = matches!(place.path.last(), Some(paladium_ir::Step::Span { .. }));
-                    let copy = if is_slice { self.copy_to_vec(place.clone()) } else { self.cloned(place.clone()) };
-                    self.vars[copy].mutable = mutability == Mutability::Mutable;
-                    copies.extend(self.vars[copy].mutable.then(|| (place, copy.into())));
-                    Val::Ref(copy.into(), mutability)
-                }
-                Val::Place(_) => self.cloned(place).into(),
-                val => self.atom(val)?.var().map_or(Val::Poison, Val::from),
-            };
-        }
-        Ok(copies)
-    }
-}

@@ -18,6 +18,12 @@ impl Lowerer {
         let outer = std::mem::replace(&mut self.span, anchor(expr));
         let result = self.lower_or_leave(expr, hint);
         self.span = outer;
+        if let Ok(val) = &result
+            && super::record::makes_record(expr)
+        {
+            let ty = self.type_behind(val);
+            self.note_record(ty);
+        }
         self.recover(result)
     }
 
@@ -93,11 +99,8 @@ impl Lowerer {
             E::Call(call) => self.call(call, hint),
             E::MethodCall(call) => self.method_call(call, hint),
             E::Macro(invocation) => self.macro_call(&invocation.mac, hint),
-            E::Struct(literal) => refuse_at(
-                &literal.path,
-                "a struct cannot carry a derivative; use a tuple or an array, or store `stop_gradient(..)` of the value",
-            ),
-            E::RawAddr(_) => refuse_at(expr, POINTER),
+            E::Struct(literal) => self.struct_literal(literal),
+E::RawAddr(_) => refuse_at(expr, POINTER),
             _ => refuse_at(
                 expr,
                 "Paladium cannot differentiate this kind of expression; compute the differentiated value outside it",
@@ -241,6 +244,10 @@ impl Lowerer {
         let val = self.expr(&cast.expr, Hint::None)?;
         let target = self.written(&cast.ty);
         let is_active = self.is_active(&val);
+        if matches!(&*cast.expr, syn::Expr::MethodCall(call) if call.method == "len") {
+            let length = self.type_behind(&val);
+            self.evidence.note_number(length, Kind::Int);
+        }
         match (Written::of(&cast.ty), self.kind_behind(&val)) {
             (Written::Other(syn::Type::Ptr(_)), _) => refuse_at(&cast.ty, POINTER),
             (Written::Ref(..), _) if is_active => Ok(val),

@@ -10,10 +10,11 @@ use proc_macro2::Span;
 use quote::quote;
 
 use super::maybe::Maybe;
-use super::method::{Method, is_one_of};
+use super::method::Method;
 use super::scope::Key;
 use super::value::Val;
 use super::{Hint, Lowerer, Res, library};
+use crate::written::is_one_of;
 
 type Get = Rc<dyn Fn(&mut Lowerer, Atom) -> Res<Val>>;
 

@@ -4,10 +4,10 @@ use paladium_ir::{Effect, Shape, Wrapper};
 use quote::quote;
 use syn::parse::{Parse, ParseStream, Parser};
 
-use super::method::is_one_of;
 use super::value::Val;
 use super::verbatim::Sight;
 use super::{Hint, Lowerer, Res, refuse_at};
+use crate::written::is_one_of;
 
 /// Macros that may look at differentiated values.
 pub const OBSERVERS: &str = "assert assert_eq assert_ne debug_assert debug_assert_eq debug_assert_ne panic unreachable todo unimplemented \

@@ -6,9 +6,10 @@ use paladium_ir::{Atom, Effect, Expr, Kind, Mutability, Place, Step, Ty, Wrapper
 use quote::{ToTokens, quote};
 
 use super::control::Reach;
-use super::method::{Method, is_one_of, method_syntax};
+use super::method::{Method, method_syntax};
 use super::value::Val;
 use super::{Hint, Lowerer, Res};
+use crate::written::is_one_of;
 
 type Payload = Rc<dyn Fn(&mut Lowerer) -> Res<Val>>;
 

@@ -1,13 +1,17 @@
-//! Method calls. A method is chosen by its receiver's type, and by its name only when a differentiated value of
-//! unknown type is involved. Generated code then compiles only if the guess was right.
+//! Method calls. A method is chosen by its receiver's type, or is left for rustc to choose. Only those of sequences,
+//! iterators and `Option` are told by their names, and generated code then compiles only if the guess was right.
 
-use paladium_ir::{Effect, Kind, Ty};
+use paladium_ir::rules::Prim;
+use paladium_ir::{Atom, Effect, Kind, Place, Ty};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
+use syn::spanned::Spanned;
 
+use super::doubt::{Operation, Site};
 use super::value::Val;
 use super::verbatim::Sight;
 use super::{Fail, Hint, Lowerer, Res, library, scalar, sequence};
+use crate::written::is_one_of;
 
 /// A call of a method, apart from its receiver.
 pub struct Method {
@@ -15,10 +19,6 @@ pub struct Method {
     pub name: String,
     pub args: Vec<Val>,
     pub hint: Hint,
-}
-
-pub fn is_one_of(list: &str, name: &str) -> bool {
-    list.split_whitespace().any(|listed| listed == name)
 }
 
 /// A call of `method` on the first of `operands`, with the others as its arguments.
@@ -33,6 +33,10 @@ const ITERATOR_ONLY: &str = "all any chain collect count enumerate filter_map fi
 
 /// Methods that an iterator shares with `Option` or with arrays.
 const SHARED: &str = "map filter take copied cloned flatten inspect last";
+
+/// Methods of the standard types that have no derivative yet.
+const UNSUPPORTED: &str = "as_flattened_mut as_mut_ptr as_ptr dedup dedup_by dedup_by_key first_chunk into_boxed_slice last_chunk leak \
+    select_nth_unstable_by splice to_bits try_into into as_ref as_mut borrow borrow_mut parse";
 
 impl Lowerer {
     pub(super) fn method_call(&mut self, call: &syn::ExprMethodCall, hint: Hint) -> Res<Val> {
@@ -58,13 +62,26 @@ impl Lowerer {
         self.span = span;
         let written = call.turbofish.as_ref().and_then(|turbofish| turbofish.args.first());
         let hint = if let Some(syn::GenericArgument::Type(ty)) = written { Hint::Type(self.written(ty)) } else { hint };
-        let method = Method { ident: call.method.clone(), name, args, hint };
-        if let Some(val) = self.method(&receiver, &method)? {
+        let (site, method) = (Site::of(span, call), Method { ident: call.method.clone(), name, args, hint });
+        let operation = self.doubtful_method(&receiver, &method, &site);
+        let is_own = operation.is_some() || self.is_own_method(&receiver, &method);
+        if !is_own && let Some(val) = self.method(&receiver, &method)? {
+            if let (Val::Atom(Atom::Var(length)), "len") = (&val, method.name.as_str()) {
+                self.lengths.insert(*length, site);
+            }
             return Ok(val);
         }
 
         self.leave_if_passive(&call.clone().into())?;
+        let can_be_own = self.kind_behind(&receiver).is_some_and(|kind| kind == Kind::Opaque || !is_one_of(UNSUPPORTED, &method.name));
         let vals: Vec<Val> = [receiver].into_iter().chain(method.args).collect();
+        if can_be_own && self.any_active(&vals) {
+            let spans = [call.receiver.span()].into_iter().chain(call.args.iter().map(Spanned::span)).collect();
+            let only_reads = operation.is_some() || is_one_of("len get contains_key to_string", &method.name);
+            let result = self.call_method((&call.method, call.turbofish.clone()), only_reads, spans, vals.clone(), hint)?;
+            operation.into_iter().for_each(|operation| self.doubt(site.clone(), operation, &vals, &result));
+            return Ok(result);
+        }
         let is_known = |this: &mut Self, val: &Val| this.is_active(val) && this.kind_behind(val) != Some(Kind::Opaque);
         if vals.iter().any(|val| is_known(self, val)) {
             return self.refuse(format!(
@@ -82,6 +99,47 @@ impl Lowerer {
         };
         let result = self.host_value(ty, effect, &vals, |parts| method_syntax(quote!(#ident #turbofish), parts))?;
         Ok(result.into())
+    }
+
+    /// Whether `place` is differentiated, and may have a `len` that is a float.
+    pub(super) fn may_have_own_len(&self, place: &Place) -> bool {
+        self.activity.has(place.root) && self.vars.types.any(self.vars.place_ty(place), &|kind| *kind == Kind::Opaque)
+    }
+
+    /// Notes that `val` is used as a float, which matters if it was taken for the length of a sequence.
+    pub(super) fn note_norm(&mut self, val: &Val) {
+        let var = match val {
+            Val::Atom(atom) => atom.var(),
+            Val::Place(place) => place.whole(),
+            _ => None,
+        };
+        self.hindsight.norms.extend(var.and_then(|var| self.lengths.get(&var)).cloned());
+    }
+
+    /// What a method of a receiver of unknown type is, if the rest of the function may yet show it to be a standard one.
+    fn doubtful_method(&mut self, receiver: &Val, method: &Method, site: &Site) -> Option<Operation> {
+        let is_active = self.is_active(receiver) || self.any_active(&method.args);
+        if !is_active || self.kind_behind(receiver) != Some(Kind::Opaque) || self.hindsight.numbers.contains_key(site) {
+            return None;
+        }
+        if method.name != "len" {
+            return Prim::from_method(&method.name).map(|_| Operation::FloatMethod);
+        }
+        let ty = self.type_behind(receiver);
+        let may_be_norm = self.vars.types.name(ty).is_some()
+            || self.is_record_type(ty)
+            || self.is_operator_result(receiver)
+            || self.hindsight.norms.contains(site);
+        may_be_norm.then_some(Operation::Length)
+    }
+
+    /// Whether a method is surely not the standard one of its name.
+    fn is_own_method(&mut self, receiver: &Val, method: &Method) -> bool {
+        if self.kind_behind(receiver) != Some(Kind::Opaque) {
+            return false;
+        }
+        let is_lookup = method.name == "get" && !matches!(method.args.as_slice(), [index] if self.reference_kind(index).is_none());
+        is_lookup || self.is_record(receiver) && !is_one_of("clone len into", &method.name)
     }
 
     fn method_arguments(&mut self, name: &str, call: &syn::ExprMethodCall) -> Res<Vec<Val>> {
@@ -110,6 +168,11 @@ impl Lowerer {
             }
             (val @ (Val::Tuple(_) | Val::Maybe(_)), _) if name == "clone" => Ok(Some(val)),
             (Val::Maybe(_), _) | (_, Some(Kind::Maybe(..))) if name != "clone" => self.maybe_method(receiver, method),
+            (_, Some(Kind::Float | Kind::Seq(..) | Kind::Tuple(_))) | (Val::Tuple(_), _)
+                if name == "into" && self.hinted(method.hint).is_some_and(|ty| self.is_record_type(ty) || self.vars.types.is_opaque(ty) && self.kind_behind(receiver) != Some(Kind::Float)) && self.is_active(receiver) =>
+            {
+                self.convert_into(receiver.clone(), method.hint).map(Some)
+            }
             (_, Some(Kind::Float)) => self.float_method(receiver, method),
             (_, Some(Kind::Int)) => self.int_method(receiver, method),
             (_, Some(Kind::Bool)) => self.library_method(library::boolean(name), receiver, method),
@@ -128,7 +191,12 @@ impl Lowerer {
         let (name, is_active) = (method.name.as_str(), self.is_active(receiver));
         let is_constant = matches!(receiver, Val::Path(_));
         let wants_array = matches!(self.hinted_kind(method.hint), Some(Kind::Seq(..)));
-        if scalar::is_float_method(name) || name == "into" && self.hinted_kind(method.hint) == Some(Kind::Float) {
+        let is_own = self.is_record(receiver) || self.hinted_kind(method.hint) == Some(Kind::Opaque);
+        if name == "into" && is_active && is_own {
+            self.convert_into(receiver.clone(), method.hint).map(Some)
+        } else if is_one_of(scalar::PREDICATES, name) {
+            self.observe(receiver, method, Ty::BOOL).map(Some)
+        } else if scalar::is_float_method(name) || name == "into" && self.hinted_kind(method.hint) == Some(Kind::Float) {
             self.float_method(receiver, method)
         } else if !is_active
             && (is_one_of(ITERATOR_ONLY, name) || method.hint == Hint::Iterator && is_one_of(SHARED, name))
@@ -141,6 +209,14 @@ impl Lowerer {
         } else {
             self.maybe_method(receiver, method)
         }
+    }
+
+    /// `val.into()`, through a `From` of the user's.
+    fn convert_into(&mut self, val: Val, hint: Hint) -> Res<Val> {
+        let result = self.call_operator(None, quote!(|source, ()| ::core::convert::Into::into(source)), vec![val])?;
+        let ty = self.type_behind(&result);
+        self.hinted(hint).into_iter().for_each(|hinted| self.vars.types.unify(ty, hinted));
+        Ok(result)
     }
 
     fn is_call_result(&self, val: &Val) -> bool {

@@ -8,7 +8,9 @@ mod activity;
 mod block;
 mod call;
 mod closure;
+mod contract;
 mod control;
+mod doubt;
 mod expr;
 mod iterator;
 mod library;
@@ -16,8 +18,10 @@ mod macros;
 mod maybe;
 mod method;
 mod operator;
+mod origin;
 mod pattern;
 mod place;
+mod record;
 mod result;
 mod scalar;
 mod scan;
@@ -32,6 +36,7 @@ use std::collections::{HashMap, HashSet};
 
 use paladium_ir::{Atom, Block, Expr, Function, Kind, Mutability, Param, Place, Stmt, Ty, Var, Vars};
 use proc_macro2::{Span, TokenStream};
+use quote::ToTokens;
 use syn::ext::IdentExt;
 
 use crate::host::Host;
@@ -51,6 +56,9 @@ pub struct Lowered {
     pub host: Host,
     /// The generic parameters that are floats.
     pub generic_floats: Vec<syn::Ident>,
+    /// For each parameter, whether it has fields that were read without their derivatives.
+    pub is_partial: Vec<bool>,
+    
 }
 
 /// Why an expression gave no value.
@@ -82,6 +90,12 @@ struct Hindsight {
     outputs: HashSet<usize>,
     /// Iterator variables that host code uses.
     host_iterators: HashSet<Key>,
+    /// Operations on values of unknown types that are on numbers of this kind.
+    numbers: HashMap<doubt::Site, Kind>,
+    /// Calls of `len` that give floats.
+    norms: HashSet<doubt::Site>,
+    /// The names of types that are structs or enums.
+    records: HashSet<String>,
 }
 
 struct Lowerer {
@@ -104,6 +118,12 @@ struct Lowerer {
     constants: HashMap<String, Ty>,
     /// The results of calls, whose types are whatever their first use needs.
     call_results: HashSet<Var>,
+    /// The lengths that were taken of values of unknown types.
+    lengths: HashMap<Var, doubt::Site>,
+    picks: HashMap<Var, record::Picks>,
+    /// The traits that the signature names.
+    traits: HashSet<String>,
+    evidence: doubt::Evidence,
     facts: block::Facts,
     hindsight: Hindsight,
     /// The expression that is being lowered.
@@ -114,25 +134,30 @@ struct Lowerer {
 /// Lowers a function, or gives all the reasons that it cannot be.
 pub fn function(item: &syn::ItemFn, signature: &Signature, options: &Options) -> Result<Lowered, Vec<syn::Error>> {
     let mut hindsight = Hindsight::default();
+    hindsight.records.extend(signature.owner.iter().filter(|owner| owner.is_record()).map(|owner| owner.ty.to_token_stream().to_string()));
     loop {
-        let mut lowerer = Lowerer::new(item, options, hindsight.clone());
-        let generic_floats = lowerer.generics(signature);
+        let mut lowerer = Lowerer::new(item, signature, options, hindsight.clone());
+        let generics = lowerer.generics(signature);
         let params = lowerer.body(item, signature);
+        lowerer.settle_doubts();
         if lowerer.hindsight != hindsight {
             hindsight = lowerer.hindsight;
-        } else if lowerer.errors.is_empty() {
-            let function = Function { vars: lowerer.vars, params, result: lowerer.outcome.result, body: lowerer.block };
-            let is_float = |(name, ty): (syn::Ident, Ty)| function.vars.types.is_float(ty).then_some(name);
-            let generic_floats = generic_floats.into_iter().filter_map(is_float).collect();
-            return Ok(Lowered { function, host: lowerer.host, generic_floats });
-        } else {
+            continue;
+        }
+        lowerer.trace_origins();
+        if !lowerer.errors.is_empty() {
             return Err(lowerer.errors);
         }
+        let is_partial = params.iter().map(|param| lowerer.picks.get(&param.var).is_some_and(|picks| picks.skips)).collect();
+        let function = Function { vars: lowerer.vars, params, result: lowerer.outcome.result, body: lowerer.block };
+        let is_float = |(name, ty): (syn::Ident, Ty)| function.vars.types.is_float(ty).then_some(name);
+        let generic_floats = generics.into_iter().filter_map(is_float).collect();
+        return Ok(Lowered { function, host: lowerer.host, generic_floats, is_partial });
     }
 }
 
 impl Lowerer {
-    fn new(item: &syn::ItemFn, options: &Options, hindsight: Hindsight) -> Lowerer {
+    fn new(item: &syn::ItemFn, signature: &Signature, options: &Options, hindsight: Hindsight) -> Lowerer {
         let mut vars = Vars::default();
         Lowerer {
             outcome: Outcome::new(&mut vars),
@@ -149,7 +174,11 @@ impl Lowerer {
             named_types: HashMap::new(),
             constants: HashMap::new(),
             call_results: HashSet::new(),
-            facts: block::Facts::of(item),
+            lengths: HashMap::new(),
+picks: HashMap::new(),
+traits: signature.traits(),
+evidence: doubt::Evidence::default(),
+facts: block::Facts::of(item),
             hindsight,
             span: item.sig.ident.span(),
             errors: Vec::new(),
@@ -165,6 +194,10 @@ impl Lowerer {
             let active = parameter.is_active || self.hindsight.outputs.contains(&position);
             if active {
                 self.activity.mark(var);
+            }
+            if !parameter.picks.is_empty() && self.vars.types.is_copy(ty) {
+                let passive = self.define(ty, Expr::Detach(var.into()));
+                self.picks.insert(var, record::Picks { fields: parameter.picks.clone(), passive, skips: false });
             }
             self.params.push(var);
             params.push(Param { var, active });
@@ -203,6 +236,9 @@ impl Lowerer {
     fn initialise(&mut self, var: Var, expr: Expr) {
         if !matches!(expr, Expr::Foreign(_) | Expr::Detach(_)) && self.reads_active(&expr) {
             self.activity.mark(var);
+            let stmt = Stmt::Let(var, expr);
+            self.note_doubtful(var, &stmt);
+            return self.emit(stmt);
         }
         self.emit(Stmt::Let(var, expr));
     }

@@ -5,6 +5,7 @@ use paladium_ir::{Atom, Comparison, Effect, Expr, IntOp, Kind, Mutability, Place
 use quote::{ToTokens, quote};
 use syn::BinOp;
 
+use super::doubt::{Operation, Site};
 use super::value::Val;
 use super::{Fail, Hint, Lowerer, Res};
 
@@ -37,6 +38,10 @@ fn arithmetic(op: &BinOp) -> Option<(Prim, IntOp)> {
     })
 }
 
+fn operation(op: &BinOp) -> Option<Operation> {
+    arithmetic(op).map(|(prim, _)| if matches!(prim, Prim::Mul | Prim::Div) { Operation::Product } else { Operation::Sum })
+}
+
 fn infix(op: &BinOp, operands: &[impl ToTokens]) -> proc_macro2::TokenStream {
     let (left, right) = (&operands[0], &operands[1]);
     quote!(#left #op #right)
@@ -47,12 +52,16 @@ impl Lowerer {
         let val = self.operand(&unary.expr, self.hinted(hint).map_or(Hint::None, Hint::Type))?;
         let (op, is_negation) = (unary.op, matches!(unary.op, syn::UnOp::Neg(_)));
         let kind = match self.kind_behind(&val) {
+            Some(Kind::Opaque) if self.is_active(&val) && !is_negation => Kind::Bool,
             Some(Kind::Opaque) if self.is_active(&val) => {
-                if is_negation {
-                    Kind::Float
-                } else {
-                    Kind::Bool
-                }
+                let site = Site::of(self.span, unary);
+                let hinted = self.hinted_kind(hint).filter(|kind| matches!(kind, Kind::Float | Kind::Int));
+                let Some(kind) = self.hindsight.numbers.get(&site).cloned().or(hinted) else {
+                    let result = self.call_operator(Some(Prim::Neg), quote!(|value, ()| -value), vec![val.clone()])?;
+                    self.doubt(site, Operation::Sum, &[val], &result);
+                    return Ok(result);
+                };
+                kind
             }
             Some(kind @ (Kind::Float | Kind::Int | Kind::Bool)) => kind,
             _ => return self.host_operator(&[val], None, |parts| quote!(#op #(#parts)*)),
@@ -82,11 +91,13 @@ impl Lowerer {
             .hinted(hint)
             .filter(|&ty| self.kind(ty) == Kind::Int && arithmetic(op).is_some())
             .map_or(Hint::None, Hint::Type);
-        let left_hint = if arithmetic(op).is_some() && self.is_float_factor(binary, hint) {
-            Hint::Type(self.fresh(Kind::Float))
-        } else {
-            integer
+        let (site, operation) = (Site::of(self.span, binary), operation(op));
+        let is_float = match self.hindsight.numbers.get(&site) {
+            Some(kind) => *kind == Kind::Float,
+            None => operation == Some(Operation::Sum) && self.hinted_kind(hint) == Some(Kind::Float),
         };
+        let is_arithmetic = |expr: &syn::Expr| matches!(expr, syn::Expr::Binary(_) | syn::Expr::Paren(_) | syn::Expr::Unary(_));
+        let left_hint = if is_float && is_arithmetic(&binary.left) { Hint::Type(self.fresh(Kind::Float)) } else { integer };
         let mut left = self.expr(&binary.left, left_hint)?;
         let is_scalar = matches!(self.kind_behind(&left), Some(Kind::Float | Kind::Int | Kind::Bool));
         if is_scalar
@@ -94,7 +105,8 @@ impl Lowerer {
         {
             left = self.settle(self.peel(left))?;
         }
-        let expects_float = self.kind_behind(&left) == Some(Kind::Float) && self.is_active(&left);
+        let expects_float = is_float
+            || operation != Some(Operation::Product) && self.kind_behind(&left) == Some(Kind::Float) && self.is_active(&left);
         let right_hint = if expects_float { Hint::Type(self.fresh(Kind::Float)) } else { integer };
         let right = self.expr(&binary.right, right_hint)?;
         if matches!(left, Val::Poison) || matches!(right, Val::Poison) {
@@ -102,54 +114,65 @@ impl Lowerer {
         }
 
         let result = if comparison(op).is_some() { None } else { self.hinted_kind(hint) };
-        let Some(kind) = self.scalar_kind(&left, &right, result, comparison(op).is_some()) else {
+        let Some(kind) = self.scalar_kind(&site, operation, [&left, &right], result) else {
             self.leave_if_passive(&binary.clone().into())?;
-            return self.host_operator(&[left, right], comparison(op).map(|_| Ty::BOOL), |parts| infix(op, parts));
+            let vals = vec![left, right];
+            let (Some(operation), Some((prim, _)), true) = (operation, arithmetic(op), self.any_active(&vals)) else {
+                return self.host_operator(&vals, comparison(op).map(|_| Ty::BOOL), |parts| infix(op, parts));
+            };
+            let result = self.call_operator(Some(prim), quote!(|left, right| left #op right), vals.clone())?;
+            self.doubt(site, operation, &vals, &result);
+            return Ok(result);
         };
+        if kind == Kind::Float && operation.is_some() && (is_arithmetic(&binary.left) || is_arithmetic(&binary.right)) {
+            // Their parts can be taken for floats too.
+            let is_host_code = [&left, &right].iter().any(|val| self.kind_behind(val) == Some(Kind::Opaque) && !self.is_active(val));
+            self.hindsight.numbers.extend(is_host_code.then_some((site, Kind::Float)));
+        }
         if let Some((Comparison::Equal | Comparison::NotEqual, _)) = comparison(op) {
             self.warn_of_equality(binary, [&left, &right], &kind);
         }
         self.scalar_operator(op, kind, left, right)
     }
 
-    /// Whether the left operand is arithmetic that must give a float, as in `0.5 * DT * x` with `x` differentiated.
-    fn is_float_factor(&mut self, binary: &syn::ExprBinary, hint: Hint) -> bool {
-        if !matches!(*binary.left, syn::Expr::Binary(_) | syn::Expr::Paren(_) | syn::Expr::Unary(_)) {
-            return false;
+    /// The kind of scalar that both operands are, or can safely be taken for. `operation` is `None` for an operator that
+    /// is not arithmetic.
+    fn scalar_kind(&mut self, site: &Site, operation: Option<Operation>, vals: [&Val; 2], result: Option<Kind>) -> Option<Kind> {
+        let kinds = [self.kind_behind(vals[0])?, self.kind_behind(vals[1])?];
+        let is_active = vals.map(|val| self.is_active(val));
+        if vals.iter().any(|val| self.is_record(val)) {
+            return None;
         }
-        let has_floats = |this: &mut Self| {
-            let is_scalar = matches!(
-                &*binary.right,
-                syn::Expr::Path(_)
-                    | syn::Expr::Index(_)
-                    | syn::Expr::Paren(_)
-                    | syn::Expr::Binary(_)
-                    | syn::Expr::Unary(_)
-            );
-            let scan = this.scan(&binary.right);
-            is_scalar
-                && !scan.calls
-                && !crate::host::words(&scan.code).contains(&"as".into())
-                && !this.may_be_passive(&scan)
-        };
-        self.hinted_kind(hint) == Some(Kind::Float) || has_floats(self)
-    }
-
-    /// The kind of scalar that both operands are, or must be for the program to have a derivative.
-    fn scalar_kind(&mut self, left: &Val, right: &Val, result: Option<Kind>, compares: bool) -> Option<Kind> {
-        let kinds = [self.kind_behind(left)?, self.kind_behind(right)?];
-        let is_active = self.is_active(left) || self.is_active(right);
         match kinds {
             [a @ (Kind::Float | Kind::Int | Kind::Bool), b] if a == b => Some(a),
-            [known @ (Kind::Float | Kind::Int), Kind::Opaque] | [Kind::Opaque, known @ (Kind::Float | Kind::Int)] => {
+            [Kind::Float, Kind::Int] | [Kind::Int, Kind::Float] => {
+                vals.into_iter().for_each(|val| self.note_norm(val));
+                None
+            }
+            _ if let Some(kind) = self.hindsight.numbers.get(site) => Some(kind.clone()),
+            [Kind::Int, Kind::Opaque] | [Kind::Opaque, Kind::Int] => {
                 // An index is rarely multiplied by a constant that is not a number.
-                let is_index = |this: &mut Self, val: &Val| matches!(this.peel(val.clone()), Val::Place(place) if this.vars.types.resolve(this.vars.place_ty(&place)) == Ty::USIZE);
-                let scales_index = (is_index(self, left) || is_index(self, right))
-                    && [left, right].iter().any(|val| matches!(val, Val::Path(_)));
-                (is_active || scales_index || result.as_ref() == Some(&known)).then_some(known)
+                let is_index = vals.iter().any(|val| {
+                    let ty = self.type_behind(val);
+                    matches!(self.peel((*val).clone()), Val::Place(_)) && self.vars.types.resolve(ty) == Ty::USIZE
+                });
+                let scales_index = is_index && vals.iter().any(|val| matches!(val, Val::Path(_)));
+                (is_active.contains(&true) || scales_index || result == Some(Kind::Int)).then_some(Kind::Int)
+            }
+            [Kind::Float, Kind::Opaque] | [Kind::Opaque, Kind::Float] => {
+                let unknown = usize::from(kinds[0] == Kind::Float);
+                let is_float = match operation {
+                    None => true,
+                    Some(Operation::Update) => unknown == 1,
+                    Some(Operation::Sum) => !is_active[unknown],
+                    Some(_) => false,
+                };
+                (is_float && is_active.contains(&true) || result == Some(Kind::Float)).then_some(Kind::Float)
             }
             [Kind::Opaque, Kind::Opaque] if result == Some(Kind::Int) => result,
-            [Kind::Opaque, Kind::Opaque] if is_active && !compares => Some(Kind::Float),
+            [Kind::Opaque, Kind::Opaque] if operation == Some(Operation::Sum) && is_active.contains(&true) => {
+                result.filter(|kind| *kind == Kind::Float)
+            }
             _ => None,
         }
     }
@@ -206,7 +229,8 @@ impl Lowerer {
         let (right, span) = (self.operand(&binary.right, Hint::None)?, self.span);
         let place = self.target(&binary.left)?;
         self.span = span;
-        let kind = self.scalar_kind(&Val::Place(place.clone()), &right, None, false);
+        let (site, target) = (Site::of(span, binary), Val::Place(place.clone()));
+        let kind = self.scalar_kind(&site, arithmetic(&binary.op).map(|_| Operation::Update), [&target, &right], None);
         if kind.is_none() || self.vars.types.is_opaque(self.vars[place.root].ty) && self.vars[place.root].name.is_none()
         {
             self.leave_if_passive(&binary.clone().into())?;
@@ -214,6 +238,12 @@ impl Lowerer {
         let op = &binary.op;
         match kind {
             Some(kind) => self.update(&place, op, kind, right),
+            None if let Some((prim, _)) = arithmetic(op).filter(|_| self.is_active(&target) || self.is_active(&right)) => {
+                let vals = vec![self.borrow(place, Mutability::Mutable), right];
+                self.call_operator(Some(prim), quote!(|left, right| *left #op right), vals.clone())?;
+                self.doubt(site, Operation::Update, &vals, &Val::UNIT);
+                Ok(Val::UNIT)
+            }
             None => self.host_operator(&[Val::Ref(place, Mutability::Mutable), right], None, |parts| {
                 quote!(*).into_iter().chain(infix(op, parts)).collect()
             }),

@@ -229,6 +229,10 @@ impl Lowerer {
                     (None, Val::Place(rest)) if matches!(rest.path.last(), Some(Step::Span { .. })) => {
                         self.copy_to_vec(rest).into()
                     }
+                    (None, Val::Place(field)) if matches!(field.path.last(), Some(Step::Variant { .. })) => {
+                        let ty = self.fresh(Kind::Opaque);
+                        self.define(ty, Expr::Extract(field)).into()
+                    }
                     (None, val) => val,
                 };
                 self.bind_name(Key::of(&binding.ident), binding.mutability.is_some() && binding.by_ref.is_none(), val)?;
@@ -240,15 +244,17 @@ impl Lowerer {
                 };
                 let is_error = matches!(pattern, Pat::TupleStruct(tuple) if tuple.path.is_ident("Err"));
                 let is_structural = matches!(pattern, Pat::Tuple(_) | Pat::Slice(_)) || variant(pattern).is_some();
-                if !is_structural && !is_error && self.is_active(&val) {
-                    return refuse_at(
-                        pattern,
-                        "Paladium cannot take a differentiated value apart with this pattern; use tuples, arrays, `Some` and `Ok`",
-                    );
-                }
-                let is_host_matter = !is_structural || self.is_host_matter(&val);
+                let is_record = !is_structural && !is_error && self.is_active(&val);
+                let is_host_matter = !is_record && (!is_structural || self.is_host_matter(&val));
                 match (variant(pattern), self.peel(val)) {
                     (_, target) if is_host_matter => self.host_bind(pattern, target, by, refutable)?,
+                    (_, target) if is_record => {
+                        let whole = self.place(target)?;
+                        self.note_record(self.vars.place_ty(&whole));
+                        for (inner, part) in self.record_parts(pattern, whole)? {
+                            self.bind_as(inner, part, by, refutable)?;
+                        }
+                    }
                     (Some(Variant::Present(inner)), target) => {
                         let payload = self.payload(target, by.is_none())?;
                         self.bind_as(inner, payload, by, refutable)?;

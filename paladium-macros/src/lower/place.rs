@@ -57,17 +57,7 @@ impl Lowerer {
             (Val::Range(range), syn::Member::Named(name)) if name == "start" => {
                 Ok(Val::Atom(range.start.unwrap_or(Atom::index(0))))
             }
-            (base, syn::Member::Unnamed(at)) => Ok(Val::Place(self.place(base)?.then(Step::Field(at.index as usize)))),
-            (base, syn::Member::Named(name)) => {
-                let base = self.place(base)?;
-                if self.place_is_active(&base) {
-                    return refuse_at(
-                        name,
-                        "a struct cannot carry a derivative; if this one needs none, leave it out of `wrt(..)`",
-                    );
-                }
-                Ok(Val::Place(base.then(Step::Member(self.host.intern(name)))))
-            }
+            (base, member) => self.place(base).map(|base| Val::Place(self.member(base, member))),
         }
     }
 
@@ -84,7 +74,8 @@ impl Lowerer {
                 });
                 self.slice(base, Range { start, end, inclusive: false })
             }
-            (position, Some(Kind::Int)) => self.usize(position).map(|index| self.item(base, index)),
+            (position, _) if self.may_have_own_index(&base, &position) => self.keyed(base, position),
+(position, Some(Kind::Int)) => self.usize(position).map(|index| self.item(base, index)),
             (position, _) if is_sequence => Ok(base.at(self.usize(position)?)),
             (position, _) => {
                 let target = self.fresh(Kind::Opaque);
@@ -97,6 +88,21 @@ impl Lowerer {
                 Ok(Place::from(item).then(Step::Deref))
             }
         }
+    }
+
+    /// Whether `base` may have an `Index` of the user's that a derivative goes through. What a call returns is taken for
+    /// a sequence if a loop may index it, since loops over those can be vectorised.
+    fn may_have_own_index(&mut self, base: &Place, position: &Val) -> bool {
+        let ty = self.vars.place_ty(base);
+        let is_tuple = matches!(position, Val::Tuple(_));
+        if !self.vars.types.is_opaque(ty) {
+            return false;
+        }
+        if !self.place_is_active(base) {
+            return self.vars[base.root].mutable && (is_tuple || self.is_record_type(ty));
+        }
+        let is_fixed = matches!(position, Val::Path(_) | Val::Atom(Atom::Int(..))) || self.reference_kind(position).is_some();
+        is_tuple || is_fixed || self.is_doubtful(base) || self.is_record_type(ty) || self.vars.types.name(ty).is_some()
     }
 
     /// `sequence[index]`. An index that surely lies in a span is counted from the start of the whole sequence.
@@ -159,7 +165,7 @@ impl Lowerer {
         let inner = if hint == Hint::Iterator { hint } else { self.hint_inside(hint, Step::Deref) };
         match self.place_expr(&reference.expr, inner)? {
             Val::Place(place) => {
-                let place = if matches!(place.path.last(), Some(Step::Index(_))) { self.checked(place) } else { place };
+                let place = if matches!(place.path.last(), Some(Step::Index(_) | Step::Keyed { .. })) { self.checked(place) } else { place };
                 Ok(self.borrow(place, mutability))
             }
             Val::Poison => Err(Fail::Poisoned),
@@ -218,7 +224,7 @@ impl Lowerer {
     }
 
     pub(super) fn note_write(&mut self, place: &Place, value: Atom) -> Res<()> {
-        if self.atom_is_active(value) { self.activate(place) } else { Ok(()) }
+        if self.atom_is_active(value) { self.activate(place, value.var().map(Place::from)) } else { Ok(()) }
     }
 
     /// `left = right`, where `left` may take the value apart.

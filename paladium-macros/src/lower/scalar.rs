@@ -4,11 +4,12 @@ use paladium_ir::rules::Prim;
 use paladium_ir::{Effect, Expr, Kind, Snippet, Ty};
 use quote::quote;
 
-use super::method::{Method, is_one_of, method_syntax};
+use super::method::{Method, method_syntax};
 use super::value::Val;
 use super::{Lowerer, Res};
+use crate::written::is_one_of;
 
-const PREDICATES: &str = "is_nan is_finite is_infinite is_normal is_subnormal is_sign_positive is_sign_negative is_zero is_one is_positive is_negative";
+pub const PREDICATES: &str = "is_nan is_finite is_infinite is_normal is_subnormal is_sign_positive is_sign_negative is_zero is_one is_positive is_negative";
 const COMPARISONS: &str = "lt le gt ge eq ne";
 const CLASSIFIERS: &str =
     "partial_cmp total_cmp classify to_usize to_isize to_i8 to_i16 to_i32 to_i64 to_u8 to_u16 to_u32 to_u64";

@@ -8,10 +8,10 @@ use syn::visit_mut::{self, VisitMut};
 use super::Lowerer;
 use super::closure::Closure;
 use super::macros::{ASSERTIONS, OBSERVERS};
-use super::method::is_one_of;
 use super::scope::{Key, Scope};
 use super::value::Val;
 use crate::host::{MENTIONS, map_leaves};
+use crate::written::is_one_of;
 
 /// Methods of the standard types that only read their receiver.
 const READERS: &str = "abs as_ref as_slice ceil chunks chunks_exact clone contains contains_key cos exp first floor get is_finite is_nan is_none \
@@ -27,6 +27,8 @@ const CONTAINED: &str = "all any chain clear cloned collect copied copy_from_sli
 pub enum Usage {
     /// It asks for its length.
     Shape,
+    /// It calls `len` on a differentiated value of unknown type, and compiles only if that gives a `usize`.
+    Length,
     Read,
     /// It calls a method that only reads, if the type is a standard one.
     Method,
@@ -40,6 +42,8 @@ pub struct Mention {
     pub ident: Ident,
     pub val: Val,
     pub usage: Usage,
+    /// The fields that lead from the variable to the part that is used.
+    pub fields: Vec<syn::Member>,
 }
 
 #[derive(Default)]
@@ -77,7 +81,7 @@ impl Lowerer {
 
     fn scan_in(&self, scope: &Scope, mut expr: syn::Expr) -> Scan {
         let mut scanner = Scanner {
-            rt: &self.rt,
+            lowerer: self,
             scope,
             inner: Vec::new(),
             labels: Vec::new(),
@@ -99,7 +103,7 @@ impl Lowerer {
 }
 
 struct Scanner<'a> {
-    rt: &'a TokenStream,
+    lowerer: &'a Lowerer,
     scope: &'a Scope,
     /// The names that the code itself has bound so far.
     inner: Vec<Key>,
@@ -120,7 +124,7 @@ impl Scanner<'_> {
                 let mut code = closure.as_host_code();
                 let scan = std::mem::take(&mut self.scan);
                 let mut scanner = Scanner {
-                    rt: self.rt,
+                    lowerer: self.lowerer,
                     scope: &closure.scope,
                     inner: Vec::new(),
                     labels: Vec::new(),
@@ -136,23 +140,37 @@ impl Scanner<'_> {
             Val::Iter(iter) => self.scan.iterators.push(iter.origin.clone()),
             _ => {}
         }
-        self.scan.mentions.push(Mention { ident: ident.clone(), val: self.scope.get(&key)?.clone(), usage });
+        let val = self.scope.get(&key)?.clone();
+        let is_unknown = matches!(self.lowerer.peel(val.clone()), Val::Place(place) if self.lowerer.may_have_own_len(&place));
+        let usage = if usage == Usage::Length && !is_unknown { Usage::Shape } else { usage };
+        self.scan.mentions.push(Mention { ident: ident.clone(), val, usage, fields: Vec::new() });
         Some(MENTIONS.ident(self.scan.mentions.len() - 1, ident.span()).into_token_stream())
     }
 
     /// Visits an expression that may be a place, whose root is used in the given way.
     fn place(&mut self, expr: &mut syn::Expr, usage: Usage) {
+        self.part(expr, usage, Vec::new());
+    }
+
+    /// The same, for the part of the place that `fields` lead to.
+    fn part(&mut self, expr: &mut syn::Expr, usage: Usage, mut fields: Vec<syn::Member>) {
         match expr {
             syn::Expr::Paren(syn::ExprParen { expr, .. })
             | syn::Expr::Group(syn::ExprGroup { expr, .. })
-            | syn::Expr::Field(syn::ExprField { base: expr, .. })
-            | syn::Expr::Unary(syn::ExprUnary { op: syn::UnOp::Deref(_), expr, .. }) => self.place(expr, usage),
+            | syn::Expr::Unary(syn::ExprUnary { op: syn::UnOp::Deref(_), expr, .. }) => self.part(expr, usage, fields),
+            syn::Expr::Field(field) => {
+                fields.insert(0, field.member.clone());
+                self.part(&mut field.base, usage, fields);
+            }
             syn::Expr::Index(index) => {
                 self.place(&mut index.expr, if usage == Usage::Any { Usage::Item } else { usage });
                 self.visit_expr_mut(&mut index.index);
             }
             syn::Expr::Path(path) => {
                 if let Some(tokens) = path.path.get_ident().and_then(|ident| self.mention(ident, usage)) {
+                    if !fields.is_empty() {
+                        self.scan.mentions.last_mut().into_iter().for_each(|mention| mention.fields.clone_from(&fields));
+                    }
                     *expr = syn::Expr::Verbatim(tokens);
                 } else if !path
                     .path
@@ -248,7 +266,7 @@ impl Scanner<'_> {
             }
             _ => self.unparsed(tokens),
         };
-        let rt = self.rt;
+        let rt = &self.lowerer.rt;
         let invocation = if is_standard { quote!(#mac) } else { quote!((|| #rt::MacroMustNotJump(#mac))().0) };
         if captures.is_empty() { invocation } else { quote!(({ #captures #invocation })) }
     }
@@ -299,20 +317,20 @@ impl VisitMut for Scanner<'_> {
             E::MethodCall(call) => {
                 let method = call.method.to_string();
                 let reads = is_one_of(READERS, &method);
-                let is_shape = is_one_of("len is_empty", &method);
                 self.scan.has_methods = true;
                 self.scan.calls |= !reads && !is_one_of(CONTAINED, &method);
-                self.place(
-                    &mut call.receiver,
-                    if is_shape {
-                        Usage::Shape
-                    } else if reads {
-                        Usage::Method
-                    } else {
-                        Usage::Any
-                    },
-                );
+                let usage = match method.as_str() {
+                    "len" => Usage::Length,
+                    "is_empty" => Usage::Shape,
+                    _ if reads => Usage::Method,
+                    _ => Usage::Any,
+                };
+                let first = self.scan.mentions.len();
+                self.place(&mut call.receiver, usage);
                 call.args.iter_mut().for_each(|argument| self.visit_expr_mut(argument));
+                if usage == Usage::Length && self.scan.mentions.get(first).is_some_and(|mention| mention.usage == usage) {
+                    *expr = E::Verbatim(quote!(::core::convert::identity::<usize>(#call)));
+                }
             }
             E::Call(call) => {
                 self.scan.calls |= !matches!(&*call.func, E::Path(path) if path.path.get_ident().is_none_or(|ident| self.scope.get(&Key::of(ident)).is_none()));
@@ -323,7 +341,7 @@ impl VisitMut for Scanner<'_> {
                     && let E::Closure(syn::ExprClosure { inputs, output, body, .. }) = *inner
                     && !inputs.iter().any(|input| matches!(input, syn::Pat::Type(_)))
                 {
-                    let (rt, args, inputs) = (self.rt, call.args.iter(), inputs.iter());
+                    let (rt, args, inputs) = (&self.lowerer.rt, call.args.iter(), inputs.iter());
                     *expr = E::Verbatim(quote!(#rt::apply((#(#args,)*), |(#(#inputs,)*)| #output #body)));
                 }
             }

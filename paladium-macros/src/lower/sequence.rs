@@ -5,10 +5,11 @@ use quote::quote;
 
 use super::iterator::Iter;
 use super::maybe::Maybe;
-use super::method::{Method, is_one_of};
+use super::method::Method;
 use super::value::Val;
 use super::{Hint, Lowerer, Res, library};
 use crate::host::INPUTS;
+use crate::written::is_one_of;
 
 /// Whether a value of unknown type is taken for a sequence because it has this method. A passive one only is if
 /// the method could put a differentiated value in it, and no map or set has that method.
@@ -225,7 +226,7 @@ impl Lowerer {
             self.store(b, first.into())?;
         } else {
             if self.place_is_active(a) || self.place_is_active(b) {
-                self.activate(a).and_then(|()| self.activate(b))?;
+                self.activate(a, Some(b.clone())).and_then(|()| self.activate(b, Some(a.clone())))?;
             }
             self.emit(Stmt::Swap(a.clone(), b.clone()));
         }

@@ -6,9 +6,10 @@ use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
 
 use super::iterator::Iter;
-use super::method::{Method, is_one_of};
+use super::method::Method;
 use super::value::Val;
 use super::{Hint, Lowerer, Res};
+use crate::written::is_one_of;
 
 /// The row and the float type of a function of the `libm` crate.
 pub fn libm_function(name: &str) -> Option<(Prim, Ty)> {
@@ -181,6 +182,14 @@ impl Lowerer {
         Ok(self.define(self.vars.atom_ty(value), Expr::Detach(value)).into())
     }
 
+    /// Whether the owner of the function `name` is more likely a type of the user's than an alias of a float.
+    fn is_record_name(&mut self, path: &syn::ExprPath, name: &str) -> bool {
+        let Some(owner) = path.path.segments.iter().rev().nth(1) else { return false };
+        let ty = self.written(&syn::parse_quote!(#owner));
+        let is_conversion = name == "from" && !is_one_of("NumCast From", &owner.ident.to_string());
+        self.is_record_type(ty) || self.vars.types.is_opaque(ty) && (is_conversion || !owner.arguments.is_none())
+    }
+
     /// `f64::max(a, b)`, `T::from(x)`, `Float::sin(x)` and the like.
     pub(super) fn associated_function(
         &mut self,
@@ -194,13 +203,10 @@ impl Lowerer {
         let is_active = self.any_active(args);
         let is_conversion = name == "from" || name.starts_with("from_") && crate::written::number(&name[5..]).is_some();
         let ty = match self.float_owner(owner) {
-            // Whatever has a float's method and is given a differentiated value is an alias of a float.
-            None if is_active && owner.starts_with(char::is_uppercase) && !is_one_of(TRAITS, owner) => {
+            // Whatever has a float's method and is not known to be anything else is an alias of a float.
+            None if is_active && owner.starts_with(char::is_uppercase) && !is_one_of(TRAITS, owner) && !self.is_record_name(path, name) => {
                 let is_float = is_conversion || super::scalar::is_float_method(name);
-                let alias = syn::parse_str(owner)
-                    .ok()
-                    .filter(|_| is_float && !is_one_of("NumCast From", owner))
-                    .map(|alias| self.written(&alias));
+                let alias = syn::parse_str(owner).ok().filter(|_| is_float && !is_one_of("NumCast From", owner)).map(|alias| self.written(&alias));
                 let float = self.fresh(Kind::Float);
                 alias.inspect(|&alias| self.vars.types.unify(alias, float)).or(is_conversion.then_some(float))
             }

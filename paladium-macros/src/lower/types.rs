@@ -7,6 +7,10 @@ use super::value::Val;
 use super::{Hint, Lowerer};
 use crate::signature::Signature;
 use crate::written::Written;
+use crate::written::is_one_of;
+
+/// Names that are taken for aliases of floats, unless they are seen to have fields.
+const FLOAT_ALIASES: &str = "Real Float Scalar Number Num Precision Fp Flt F real float scalar";
 
 impl Lowerer {
     pub(super) fn kind(&self, ty: Ty) -> Kind {
@@ -51,7 +55,11 @@ impl Lowerer {
             Written::Int("i32") => return Ty::I32,
             Written::Int(name) => return self.named(Kind::Int, ty, |_| Name::Primitive(name)),
             Written::Bool => return Ty::BOOL,
-            Written::Other(ty) => return self.named(Kind::Opaque, ty, Name::Host),
+            Written::Other(ty) => {
+                let name = ty.to_token_stream().to_string();
+                let is_alias = is_one_of(FLOAT_ALIASES, &name) && !self.hindsight.records.contains(&name);
+                return self.named(if is_alias { Kind::Float } else { Kind::Opaque }, ty, Name::Host);
+            }
             Written::Inferred => Kind::Opaque,
             Written::Vec(item) => Kind::Seq(self.written(item), Storage::Vec),
             Written::Slice(item) => Kind::Seq(self.written(item), Storage::Slice),

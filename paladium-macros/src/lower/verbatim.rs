@@ -4,6 +4,7 @@ use paladium_ir::{Effect, Expr, Foreign, Input, Kind, Mutability, Place, Step, S
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 
+use super::origin::GIVEN_TO_HOST;
 use super::scan::{Mention, Scan, Usage};
 use super::value::Val;
 use super::{Fail, Lowerer, Res, refuse_at};
@@ -21,22 +22,41 @@ pub enum Sight {
 }
 
 impl Lowerer {
+    /// The part of its variable that a mention uses.
+    fn mentioned_part(&mut self, mention: &Mention) -> Val {
+        let part = |val: Val, member| match (self.peel(val.clone()), member) {
+            (Val::Place(place), member) => Val::Place(self.member(place, member)),
+            _ => val,
+        };
+        mention.fields.iter().fold(mention.val.clone(), part)
+    }
+
     fn shows_derivative(&mut self, mention: &Mention) -> bool {
-        mention.usage != Usage::Shape && self.is_active(&mention.val)
+        let part = self.mentioned_part(mention);
+        mention.usage != Usage::Shape && self.is_active(&part)
     }
 
     pub(super) fn is_passive(&mut self, scan: &Scan) -> bool {
         !scan.mentions.iter().any(|mention| self.shows_derivative(mention))
     }
 
-    /// Whether the code would be passive if its opaque values turned out to be integers.
+    /// Whether the code would be passive if its opaque values turned out to be integers, and its fields passive.
     pub(super) fn may_be_passive(&mut self, scan: &Scan) -> bool {
-        scan.mentions.iter().all(|mention| !self.shows_derivative(mention) || self.is_opaque_place(&mention.val))
+        scan.mentions.iter().all(|mention| {
+            let part = self.mentioned_part(mention);
+            !self.shows_derivative(mention) || mention.usage == Usage::Length || self.place_for_rustc(&part).is_some()
+        })
     }
 
-    fn is_opaque_place(&mut self, val: &Val) -> bool {
-        let has_floats = |place: &Place| self.vars.types.any(self.vars.place_ty(place), &|kind| *kind == Kind::Float);
-        matches!(self.peel(val.clone()), Val::Place(place) if !has_floats(&place))
+    /// The place of `val`, if only rustc can tell whether it has a derivative.
+    fn place_for_rustc(&mut self, val: &Val) -> Option<Place> {
+        let place = match self.peel(val.clone()) {
+            Val::Place(place) => place,
+            Val::Atom(atom) => atom.var()?.into(),
+            _ => return None,
+        };
+        let has_floats = self.vars.types.any(self.vars.place_ty(&place), &|kind| *kind == Kind::Float);
+        (!has_floats || self.is_doubtful(&place)).then_some(place)
     }
 
     /// Refuses `expr` if it is passive, so that it is left whole rather than taken apart.
@@ -119,8 +139,9 @@ impl Lowerer {
         let mut fillings = Vec::new();
         for mention in scan.mentions {
             let (span, shows) = (mention.ident.span(), self.shows_derivative(&mention));
-            if shows && sight == Sight::Blind {
-                self.demand_discrete(&mention.val, span)?;
+            if shows && sight == Sight::Blind && mention.usage != Usage::Length {
+                let part = self.mentioned_part(&mention);
+                self.demand_discrete(&part, span)?;
             }
             let looks = shows && sight == Sight::Looks;
             let val = match mention.val {
@@ -136,13 +157,8 @@ impl Lowerer {
 
     /// Has rustc refuse an active value unless it holds no float. One that is known to is refused here.
     pub(super) fn demand_discrete(&mut self, val: &Val, span: Span) -> Res<()> {
-        let (true, Val::Place(place)) = (self.is_opaque_place(val), self.peel(val.clone())) else {
-            let message = "this value is differentiated, but Paladium cannot differentiate the code that it is given to; use \
-                           `stop_gradient(..)` of it, or move that code into a `#[differentiable]` function";
-            return Err(Fail::Refused(syn::Error::new(span, message)));
-        };
-        let (rt, hole) = (crate::host::locate(self.rt.clone(), span), INPUTS.ident(0, span));
-        self.check(quote_spanned!(span=> #rt::has_no_derivative(&#hole)), place);
+        let place = self.place_for_rustc(val).ok_or_else(|| Fail::Refused(syn::Error::new(span, GIVEN_TO_HOST)))?;
+        self.expect(place, None, span);
         Ok(())
     }
 
@@ -172,7 +188,7 @@ impl Lowerer {
                 let root = &self.vars[place.root];
                 let can_change = root.mutable || self.is_mutable_reference(root.ty);
                 let writes = match usage {
-                    Usage::Shape | Usage::Read | Usage::Method => false,
+                    Usage::Shape | Usage::Length | Usage::Read | Usage::Method => false,
                     Usage::Item => can_change || self.vars.types.is_opaque(root.ty),
                     Usage::Any => can_change || self.vars.may_move(&place),
                 };

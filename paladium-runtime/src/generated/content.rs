@@ -1,5 +1,8 @@
 //! Whether a tangent has room for a derivative, as a type, so that rustc can refuse what would lose one.
 
+use super::Sink;
+use crate::Tangent;
+
 /// [`Floats`] or [`Empty`].
 pub trait Content {
     /// The content of two tangents together.
@@ -22,6 +25,24 @@ impl Content for Floats {
 impl Content for Empty {
     type Or<C: Content> = C;
     type And<C: Content> = Empty;
+}
+
+/// A tangent, or what stands for a part of one.
+pub trait Holds {
+    /// Whether it has room for a derivative.
+    type Content: Content;
+}
+
+impl<D: Tangent> Holds for D {
+    type Content = D::Content;
+}
+
+impl<D: Holds> Holds for [D] {
+    type Content = D::Content;
+}
+
+impl Holds for Sink {
+    type Content = Empty;
 }
 
 /// The content of all of these tangents together.

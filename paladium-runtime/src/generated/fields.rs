@@ -11,7 +11,18 @@ pub const fn key(name: &str) -> u64 {
 }
 
 /// The tangent of a passive field and of every part of one. It takes any adjoint, and keeps none.
+#[derive(Clone, Copy)]
 pub struct Sink;
+
+impl<T> core::ops::AddAssign<T> for Sink {
+    #[inline(always)]
+    fn add_assign(&mut self, _: T) {}
+}
+
+impl<T> core::ops::SubAssign<T> for Sink {
+    #[inline(always)]
+    fn sub_assign(&mut self, _: T) {}
+}
 
 /// A [`Sink`], which needs no memory.
 #[inline(always)]

@@ -7,9 +7,16 @@ mod derived;
 mod dispatch;
 mod entry;
 mod fields;
+mod indexing;
+mod method;
+mod operator;
 mod parts;
+mod plain;
+mod probe;
 mod refusals;
 mod rule;
+mod rows;
+mod slots;
 mod sorter;
 mod tape;
 mod values;
@@ -22,10 +29,17 @@ pub use derived::*;
 pub use dispatch::*;
 pub use entry::*;
 pub use fields::*;
+pub use indexing::*;
 pub use libm;
+pub use method::*;
+pub use operator::*;
 pub use parts::*;
+pub use plain::*;
+pub use probe::*;
 pub use refusals::*;
 pub use rule::*;
+pub use rows::*;
+pub use slots::*;
 pub use sorter::*;
 pub use tape::*;
 pub use values::*;
@@ -33,6 +47,11 @@ pub use witness::*;
 
 pub use crate::tangent::{Mismatch, add_checked, is_all_zero};
 pub use crate::{Differentiable, Scalar, Tangent, Traced, prim};
+
+/// The traits that method calls in generated code fall back on.
+pub mod fallbacks {
+    pub use super::{Callee as _, IsCopy as _, Lacks as _, Mode as _, Namesake as _, NoPointer as _, NotAgain as _, NotIndexed as _, Witnessed as _};
+}
 
 /// Invokes a macro with the type names and field numbers of each size of tuple.
 macro_rules! for_tuples {

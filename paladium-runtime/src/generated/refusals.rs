@@ -1,39 +1,45 @@
 //! Checks that the macro leaves to rustc, since they depend on types.
 
-use crate::Differentiable;
+use super::{Empty, Sink, Witness};
+use crate::{Differentiable, Tangent};
 
-/// A type that holds no float.
+/// The content of a value that host code may be given.
 #[diagnostic::on_unimplemented(
-    message = "this `{Self}` is differentiated, but Paladium cannot differentiate the code that uses it",
+    message = "this value is differentiated, but Paladium cannot differentiate the code that uses it",
     label = "its derivative would be lost here",
     note = "move that code into a `#[differentiable]` function, or use `stop_gradient(..)` of the value",
     note = "if the code is a method of a standard type, write the variable's type on its `let`"
 )]
-pub trait Discrete {}
+pub trait NoDerivative {}
 
-macro_rules! discrete {
-    ($($leaf:ty),*; $([$($generics:tt)*] $holder:ty),*) => {
-        $(#[diagnostic::do_not_recommend] impl Discrete for $leaf {})*
-        $(#[diagnostic::do_not_recommend] impl<$($generics)*> Discrete for $holder {})*
-    };
-}
-discrete!(
-    u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize, bool, char, str, String, (), core::cmp::Ordering;
-    [T: Discrete + ?Sized] &T, [T: Discrete] [T], [T: Discrete] Vec<T>, [T: Discrete, const N: usize] [T; N],
-    [T: Discrete] Option<T>, [T: Discrete, E] Result<T, E>
-);
+#[diagnostic::do_not_recommend]
+impl NoDerivative for Empty {}
 
-macro_rules! tuple {
-    ($($part:ident $at:tt)+) => {
-        #[diagnostic::do_not_recommend]
-        impl<$($part: Discrete),+> Discrete for ($($part,)+) {}
-    };
-}
-super::for_tuples!(tuple);
-
-/// Compiles only if `value` holds no derivative.
+/// Compiles only if a value with this content holds no derivative.
 #[inline(always)]
-pub fn has_no_derivative<T: Discrete + ?Sized>(_value: &T) {}
+pub fn has_no_derivative<C: NoDerivative>(_content: Witness<C>) {}
+
+/// The tangent of a place in which a value with the content `C` may be stored.
+#[diagnostic::on_unimplemented(
+    message = "a differentiated value is stored in a field that has no derivative",
+    label = "its derivative would be lost here",
+    note = "put `#[derive(Differentiable)]` on the type and leave `#[passive]` off the field",
+    note = "if the field needs no derivative, store `stop_gradient(..)` of the value"
+)]
+pub trait Keeps<C> {}
+
+#[diagnostic::do_not_recommend]
+impl<D: Tangent, C> Keeps<C> for D {}
+
+#[diagnostic::do_not_recommend]
+impl<D: Keeps<C>, C> Keeps<C> for [D] {}
+
+#[diagnostic::do_not_recommend]
+impl<C: NoDerivative> Keeps<C> for Sink {}
+
+/// Compiles only if a place with this tangent keeps the derivative of a value with this content.
+#[inline(always)]
+pub fn keeps_derivative<D: Keeps<C> + ?Sized, C>(_tangent: Witness<D>, _content: Witness<C>) {}
 
 /// Compiles only if `value` is the sole way to what is written in it.
 #[inline(always)]

@@ -11,15 +11,24 @@ use crate::Scalar;
 pub trait Primitive {
     /// The type without references.
     type Bare: Copy;
+    /// [`Real`] or [`Whole`].
+    type Class;
 
     /// The value.
     fn bare_value(&self) -> Self::Bare;
 }
 
+/// The class of floats.
+pub enum Real {}
+
+/// The class of integers and `bool`.
+pub enum Whole {}
+
 macro_rules! primitives {
-    ($($primitive:ty)*) => {$(
+    ($class:ty: $($primitive:ty)*) => {$(
         impl Primitive for $primitive {
             type Bare = Self;
+            type Class = $class;
 
             #[inline(always)]
             fn bare_value(&self) -> Self {
@@ -28,13 +37,15 @@ macro_rules! primitives {
         }
     )*};
 }
-primitives!(f32 f64 u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize bool);
+primitives!(Real: f32 f64);
+primitives!(Whole: u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize bool);
 
 macro_rules! references {
     ($($reference:ty)*) => {$(
         #[diagnostic::do_not_recommend]
         impl<T: Primitive> Primitive for $reference {
             type Bare = T::Bare;
+            type Class = T::Class;
 
             #[inline(always)]
             fn bare_value(&self) -> T::Bare {

@@ -17,19 +17,19 @@ use flow::Flow;
 const MOST_CLUSTERS: usize = 256;
 
 /// The two calls. Without a function to draw, their pictures are empty.
-pub fn functions(lowered: Option<&Lowered>) -> TokenStream {
+pub fn functions(lowered: Option<&Lowered>, vis: &syn::Visibility, [to_mermaid, to_dot]: [syn::Ident; 2]) -> TokenStream {
     let picture = lowered.map(|lowered| draw(&Flow::of(&lowered.function, &lowered.host))).unwrap_or_default();
     let (mermaid, dot) = (picture.to_mermaid(), picture.to_dot());
     quote! {
         /// The function's data flow, as a Mermaid flowchart.
         #[inline]
-        pub fn mermaid() -> ::std::string::String {
+        #vis fn #to_mermaid() -> ::std::string::String {
             ::std::borrow::ToOwned::to_owned(#mermaid)
         }
 
         /// The function's data flow, in Graphviz's DOT language.
         #[inline]
-        pub fn dot() -> ::std::string::String {
+        #vis fn #to_dot() -> ::std::string::String {
             ::std::borrow::ToOwned::to_owned(#dot)
         }
     }

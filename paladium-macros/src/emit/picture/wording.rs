@@ -135,7 +135,8 @@ impl<'a> Wording<'a> {
         let title = match expr {
             Expr::Foreign(foreign) => return self.foreign(foreign),
             Expr::Prim(prim, ..) => symbol(*prim).unwrap_or(prim.name()),
-            Expr::Build(Shape::Tuple, _) => "(…)",
+            Expr::Struct(name, ..) => return format!("{} {{…}}", self.host.get(*name).to_string().replace(' ', "")),
+Expr::Build(Shape::Tuple, _) => "(…)",
             Expr::Build(Shape::Array, _) | Expr::Repeat(_, None) => "[…]",
             Expr::Build(Shape::Vec, _) | Expr::Repeat(..) => "vec![…]",
             Expr::Build(Shape::Present(Wrapper::Option), _) => "Some",
@@ -166,11 +167,11 @@ impl<'a> Wording<'a> {
     fn place(&self, place: &Place) -> String {
         let step = |step: &Step| match *step {
             Step::Deref | Step::Payload => String::new(),
-            Step::Index(index) => format!("[{}]", self.atom(index)),
+            Step::Index(index) | Step::Keyed { index, .. } => format!("[{}]", self.atom(index)),
             Step::Span { start, .. } if start.as_int() == Some(0) => String::new(),
             Step::Span { start, .. } => format!("[{}..]", self.operand(start)),
             Step::Field(at) => format!(".{at}"),
-            Step::Member(name) => format!(".{}", self.host.get(name)),
+            Step::Member(name) | Step::Variant { field: name, .. } => format!(".{}", self.host.get(name)),
         };
         cut(self.operand(place.root.into()) + &place.path.iter().map(step).collect::<String>())
     }
@@ -181,8 +182,11 @@ impl<'a> Wording<'a> {
     }
 
     pub fn callee(&self, callee: Snippet) -> String {
-        let last = self.host.callees.get(&callee).and_then(|callee| callee.path.segments.last());
-        last.map_or("call".to_owned(), |segment| segment.ident.to_string())
+        let title = |callee: &crate::host::Callee| match &callee.target {
+            crate::host::Target::Operator { row: Some(row), .. } if let Some(symbol) = symbol(*row) => symbol.to_owned(),
+            target => target.name(),
+        };
+        self.host.callees.get(&callee).map_or("call".to_owned(), title)
     }
 
     pub fn foreign(&self, foreign: &Foreign) -> String {

@@ -1,0 +1,34 @@
+//! The names of the hidden items through which callers find a function's derivatives.
+
+use proc_macro2::Ident;
+use quote::format_ident;
+
+/// The method whose result names the sweeps of the method `name`, and says how it takes `self`.
+pub fn resolver(name: &str) -> Ident {
+    format_ident!("__paladium_method_{name}")
+}
+
+/// The method that hands over the receiver of the method `name`.
+pub fn taker(name: &str) -> Ident {
+    format_ident!("__paladium_receiver_{name}")
+}
+
+/// The method whose result is the sweeps of the function `name`, for a call by its path.
+pub fn path_resolver(name: &str) -> Ident {
+    format_ident!("__paladium_path_{name}")
+}
+
+/// The method of a trait that is one `part` of the contract of its method `name`.
+pub fn of_trait(part: &str, name: &str) -> Ident {
+    format_ident!("__paladium_{part}_{name}")
+}
+
+/// The item that plays `part` for the function that `stem` names.
+pub fn item(part: &str, stem: &str) -> Ident {
+    format_ident!("__paladium_{part}_of_{stem}")
+}
+
+/// What stands for `Self` outside its trait.
+pub fn this() -> Ident {
+    format_ident!("Implementor")
+}

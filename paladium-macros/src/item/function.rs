@@ -1,0 +1,64 @@
+//! A function: lower it to the IR, differentiate that, and print it.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::ext::IdentExt;
+
+use super::Answers;
+use crate::emit::{Derivatives, Items};
+use crate::lower;
+use crate::options::Options;
+use crate::signature::{Context, Signature};
+
+/// A free function as it was written, and the type that shares its name.
+pub fn written(function: &syn::ItemFn, item: &TokenStream, options: Option<&Options>) -> TokenStream {
+    let name = options.and_then(|options| options.name.as_ref()).unwrap_or(&function.sig.ident);
+    let (vis, doc) = (&function.vis, format!("The derivatives of the function `{}`.", function.sig.ident));
+    let namesake = Signature::is_declarable(&function.sig).then(|| {
+        quote! {
+            #[doc = #doc]
+            #[allow(non_camel_case_types, dead_code)]
+            #[derive(::core::fmt::Debug)]
+            #vis enum #name {}
+        }
+    });
+    // A function may be written for its derivatives alone.
+    quote!(#[allow(dead_code)] #item #namesake)
+}
+
+/// The derivatives of a free function, on the type that shares its name.
+pub fn derivatives(function: syn::ItemFn, options: Options, answers: Answers, errors: &mut Vec<syn::Error>) -> TokenStream {
+    let (name, rt) = (options.name.clone().unwrap_or(function.sig.ident.clone()), options.runtime());
+    let stem = function.sig.ident.unraw().to_string();
+    let Some(derivatives) = differentiate(function, options, Context { answers, ..Context::default() }, stem, errors) else {
+        return TokenStream::new();
+    };
+    let (mut items, sweeps, entries) = (Items::default(), derivatives.sweeps_type(), derivatives.entries());
+    derivatives.declare(&mut items);
+    items.hidden.extend(quote! {
+        impl #rt::Namesake for #name {}
+        impl #name {
+            #[doc(hidden)]
+            pub const SWEEPS: #sweeps = #sweeps;
+            #entries
+        }
+    });
+    items.enclosed()
+}
+
+/// A function's derivatives. If there are new errors they are stubs, so that one mistake gives one message.
+pub fn differentiate(
+    function: syn::ItemFn,
+    mut options: Options,
+    context: Context,
+    stem: String,
+    errors: &mut Vec<syn::Error>,
+) -> Option<Derivatives> {
+    let before = if context.owner.is_some() { errors.len() } else { 0 };
+    let signature = Signature::new(&function.sig, &options, context, errors);
+    errors.extend(options.rules.as_ref().and_then(|rules| rules.check(&signature).err()));
+    options.rules.take_if(|_| errors.len() > before);
+    let lowered = (errors.len() == before && options.rules.is_none()).then(|| lower::function(&function, &signature, &options));
+    let lowered = lowered.and_then(|lowered| lowered.map_err(|found| errors.extend(found)).ok());
+    Signature::is_declarable(&function.sig).then(|| Derivatives::new(function, signature, options, lowered, stem))
+}

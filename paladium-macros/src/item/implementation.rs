@@ -1,0 +1,149 @@
+//! An `impl` block.
+//!
+//! That of a differentiable trait gains the trait's hidden methods. That of an operator gets a twin for the runtime's
+//! operator trait. Any other gets an inherent twin, with the resolvers and the public calls.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
+use syn::ext::IdentExt;
+
+use super::function::differentiate;
+use super::method::{Expander, Marking};
+use super::{Answers, Summary, index, operator};
+use crate::emit::{self, Derivatives, Items};
+use crate::generics::{self, may_be_annotated};
+use crate::hidden;
+use crate::host::words;
+use crate::options::Options;
+use crate::signature::{Context, Owner};
+use crate::written::is_one_of;
+
+/// Standard traits that no derivative goes through, or that Paladium knows without reading.
+const LEFT_ALONE: &str = "Clone Copy Debug Display Default Drop PartialEq Eq PartialOrd Ord Hash Error FromStr IndexMut Deref DerefMut \
+    AsRef AsMut Borrow Iterator IntoIterator FromIterator Extend Sum Product Send Sync Differentiable";
+
+fn trait_name(block: &syn::ItemImpl) -> Option<String> {
+    Some(block.trait_.as_ref()?.1.segments.last()?.ident.to_string())
+}
+
+/// Whether the block cannot be written before it is known whether its trait is differentiable.
+pub fn needs_answer(block: &syn::ItemImpl) -> bool {
+    trait_name(block).is_some_and(|name| may_be_annotated(&name) && name != "Index" && !is_one_of(LEFT_ALONE, &name))
+}
+
+/// The block as it was written, less the attributes that only Paladium knows.
+pub fn written(block: &syn::ItemImpl) -> syn::ItemImpl {
+    let mut block = block.clone();
+    for item in &mut block.items {
+        if let syn::ImplItem::Fn(function) = item {
+            Marking::take(&mut function.attrs);
+            // A method may be written for its derivatives alone.
+            function.attrs.push(syn::parse_quote!(#[allow(dead_code)]));
+        }
+    }
+    block
+}
+
+/// One function of the block, with its derivatives unless it is left out.
+struct Member {
+    function: syn::ImplItemFn,
+    derivatives: Option<Derivatives>,
+}
+
+pub fn derivatives(block: &syn::ItemImpl, options: &Options, answers: &Answers, errors: &mut Vec<syn::Error>) -> TokenStream {
+    let (name, trait_path) = (trait_name(block).unwrap_or_default(), block.trait_.as_ref().map(|(_, path, _)| path));
+    let associated = block.items.iter().filter_map(|item| match item {
+        syn::ImplItem::Type(associated) if associated.generics.params.is_empty() => Some((associated.ident.to_string(), associated.ty.clone())),
+        _ => None,
+    });
+    let owner = Owner { ty: (*block.self_ty).clone(), generics: block.generics.clone(), trait_path: trait_path.cloned(), is_trait: false };
+    let expander = Expander::new(owner, associated);
+    if name == "Index" {
+        return index::expand(block, &expander, &options.runtime()).unwrap_or_else(|error| {
+            errors.push(error);
+            TokenStream::new()
+        });
+    }
+    if is_one_of(LEFT_ALONE, &name) {
+        return TokenStream::new();
+    }
+
+    let summary = trait_path.and_then(|path| answers.summary(path));
+    let is_operator = generics::operator(&name).is_some() || name == "From";
+    let functions = block.items.iter().filter_map(|item| if let syn::ImplItem::Fn(function) = item { Some(function) } else { None });
+    let member = |function: &syn::ImplItemFn| {
+        let (mut function, stem) = (function.clone(), function.sig.ident.unraw().to_string());
+        let declared = summary.and_then(|summary| summary.methods.iter().find(|method| method.name == stem)).cloned();
+        let arguments = match (Marking::take(&mut function.attrs), &declared) {
+            (_, None) if summary.is_some() => None,
+            (Marking::Unmarked, Some(_)) => Some(TokenStream::new()),
+            (marking, _) => marking.arguments(&function.sig),
+        };
+        let derivatives = arguments.and_then(|arguments| {
+            let attributes = [block.attrs.as_slice(), &function.attrs].concat();
+            let free = expander.function(&attributes, &function.sig, &function.block).map_err(|error| errors.push(error)).ok()?;
+            let mut options = expander.options(arguments, options, errors);
+            options.aux |= declared.as_ref().is_some_and(|declared| declared.aux);
+            let context = Context { owner: Some(expander.owner.clone()), answers: answers.clone(), declared };
+            differentiate(free, options, context, stem, errors)
+        });
+        Member { function, derivatives }
+    };
+    let members: Vec<Member> = functions.map(member).collect();
+
+    let mut items = Items::default();
+    items.hidden.extend(trait_path.map(|path| {
+        let names = path.segments.iter().map(|segment| &segment.ident);
+        let leading = &path.leading_colon;
+        quote!(use #leading #(#names)::* as _;)
+    }));
+    members.iter().flat_map(|member| &member.derivatives).for_each(|derivatives| derivatives.declare(&mut items));
+    match summary {
+        Some(summary) => items.shown.extend(with_hidden_methods(block, summary, &members).into_token_stream()),
+        None if is_operator => items.hidden.extend(members.iter().flat_map(|member| &member.derivatives).map(|derivatives| operator::twin(&name, derivatives))),
+        None => {
+            items.shown.extend(needs_answer(block).then(|| written(block).into_token_stream()));
+            items.hidden.extend(inherent_twin(block, &expander.owner, &members, options).map_err(|error| errors.push(error)).ok());
+        }
+    }
+    items.enclosed()
+}
+
+fn inherent_twin(block: &syn::ItemImpl, owner: &Owner, members: &[Member], options: &Options) -> syn::Result<TokenStream> {
+    if let Some((_, path, _)) = block.trait_.as_ref().filter(|_| !owner.is_record()) {
+        let message = "for a type that is not a struct or an enum of your own, the trait needs `#[differentiable]` too";
+        return Err(syn::Error::new_spanned(path, message));
+    }
+    let items = |Member { function, derivatives }: &Member| {
+        let vis = if block.trait_.is_some() { syn::parse_quote!(pub) } else { function.vis.clone() };
+        match derivatives {
+            Some(derivatives) => [derivatives.resolvers(&vis), derivatives.entries_as(&vis)].into_iter().collect(),
+            None => emit::passive_resolvers(&options.runtime(), &vis, &function.sig),
+        }
+    };
+    let (items, ty, (generics, _, clause)) = (members.iter().map(items), &owner.ty, owner.generics.split_for_impl());
+    Ok(quote!(impl #generics #ty #clause { #(#items)* }))
+}
+
+/// The block of a differentiable trait, with that trait's hidden methods and the bounds that they need.
+fn with_hidden_methods(block: &syn::ItemImpl, summary: &Summary, members: &[Member]) -> syn::ItemImpl {
+    let (mut whole, guard) = (written(block), hidden::of_trait("annotated", "impl"));
+    let mut hidden = quote!(#[doc(hidden)] #[inline(always)] fn #guard<Mode>(_: &Mode) {});
+    // The trait's own methods ask for what its float parameters need. The rest can only be asked of the whole block.
+    let in_trait = block.trait_.iter().filter(|_| summary.has_float_parameter).flat_map(|(_, path, _)| words(path)).collect::<Vec<_>>();
+    let is_outer = |word: &String| block.generics.type_params().any(|parameter| parameter.ident == word) && !in_trait.contains(word);
+    for Member { function, derivatives } in members {
+        let declared = summary.methods.iter().find(|method| function.sig.ident.unraw() == method.name);
+        match (declared, derivatives) {
+            (Some(declared), Some(derivatives)) => {
+                hidden.extend(derivatives.overrides(declared));
+                let added = derivatives.added_bounds().into_iter().filter(|bound| words(bound).first().is_some_and(is_outer));
+                whole.generics.make_where_clause().predicates.extend(added);
+            }
+            (Some(declared), None) => hidden.extend(emit::passive_override(declared)),
+            (None, _) => {}
+        }
+    }
+    whole.items.push(syn::ImplItem::Verbatim(hidden));
+    whole
+}

@@ -1,0 +1,69 @@
+//! The twin of an operator's `impl`, for the runtime's `Operator` or `Assignment`.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+
+use crate::emit::Derivatives;
+use crate::generics;
+use crate::written::Written;
+
+/// `name` is that of the operator's trait, or `From`.
+pub fn twin(name: &str, derivatives: &Derivatives) -> TokenStream {
+    let interface = derivatives.interface();
+    let (rt, signature, generics, bounds) = (&interface.rt, interface.signature, &interface.generics, interface.bounds());
+    let (sweeps, site, output) = (derivatives.sweeps_type(), interface.site(), &signature.output);
+    let site = quote!(#rt::witness() as #site);
+    let (row, assigns) = generics::operator(name).map_or((quote!(Convert), false), |(row, assigns)| (quote!(rows::#row), assigns));
+    let inline = quote!(#[cfg_attr(debug_assertions, inline)] #[cfg_attr(not(debug_assertions), inline(always))]);
+    let (mode, option) = (quote!(mode: impl #rt::Mode), quote!(::core::option::Option));
+    let types: Vec<_> = signature.parameters.iter().map(|parameter| &parameter.ty).collect();
+    let (left, right) = match types[..] {
+        [left, right] => (left, quote!(#right)),
+        [left] => (left, quote!(())),
+        _ => return TokenStream::new(),
+    };
+    if let (true, Written::Ref(left, _)) = (assigns, Written::of(left)) {
+        return quote! {
+            impl #generics #rt::Assignment<#rt::#row, #right> for #left #bounds {
+                #inline
+                fn assign(plain: impl ::core::ops::FnOnce(&mut Self, #right), #mode, tape: &mut #rt::Tape, given: bool, left: &mut Self, right: #right) {
+                    #sweeps.forward(plain, #site, mode, tape, [false, given], left, right);
+                }
+                #inline
+                fn assign_back(#mode, saved: &mut #rt::Saved, again: #option<#right>, slots: #rt::Pair<Self, #right>) {
+                    #sweeps.backward(#site, mode, saved, (#option::None, again), slots, ());
+                }
+                #inline
+                fn assigns_purely(depth: u32) -> bool {
+                    #sweeps.is_repeatable(#site, depth)
+                }
+            }
+        };
+    }
+    let (forward, backward) = if types.len() == 1 {
+        (quote!(|left| plain(left, ()), #site, mode, tape, [given[0]], left), quote!((again.0,), (slots.0,)))
+    } else {
+        (quote!(plain, #site, mode, tape, given, left, right), quote!(again, slots))
+    };
+    quote! {
+        impl #generics #rt::Operator<#rt::#row, #right, #output> for #left #bounds {
+            #inline
+            fn operate(
+                plain: impl ::core::ops::FnOnce(Self, #right) -> #output, #mode, tape: &mut #rt::Tape, given: [bool; 2], left: Self, right: #right,
+            ) -> #output {
+                #sweeps.forward(#forward)
+            }
+            #inline
+            fn operate_back(
+                #mode, saved: &mut #rt::Saved, again: (#option<Self>, #option<#right>), slots: #rt::Pair<Self, #right>,
+                seed: <#output as #rt::Differentiable>::Tangent,
+            ) {
+                #sweeps.backward(#site, mode, saved, #backward, seed);
+            }
+            #inline
+            fn operates_purely(depth: u32) -> bool {
+                #sweeps.is_repeatable(#site, depth)
+            }
+        }
+    }
+}

@@ -1,0 +1,243 @@
+//! Operators on values whose types the macro cannot see. They are traits, so that generic code can ask for them.
+
+use super::{Mode, Primitive, Real, Row, Saved, Slot, Tape, Whole, Witness, callee, pull, push};
+use crate::{Differentiable, Scalar};
+
+type TangentOf<T> = <T as Differentiable>::Tangent;
+
+/// The tangents of two operands, where they are wanted.
+pub type Pair<'a, L, R> = (Option<&'a mut TangentOf<L>>, Option<&'a mut TangentOf<R>>);
+
+/// The sweeps of `Self op R -> Y`. An operator with one operand has `()` for `R`.
+#[diagnostic::on_unimplemented(
+    message = "this operator on `{Self}` and `{R}` has no derivative",
+    label = "the derivative would be lost here",
+    note = "put `#[differentiable]` on the operator's `impl`, or use `stop_gradient(..)` of the operands"
+)]
+pub trait Operator<Op, R: Differentiable, Y: Differentiable>: Differentiable + Sized {
+    /// Computes the result, as `plain` would.
+    fn operate(plain: impl FnOnce(Self, R) -> Y, mode: impl Mode, tape: &mut Tape, given: [bool; 2], left: Self, right: R) -> Y;
+
+    /// Adds the derivatives to the slots.
+    fn operate_back(mode: impl Mode, saved: &mut Saved, again: (Option<Self>, Option<R>), slots: Pair<Self, R>, seed: Y::Tangent);
+
+    /// Whether it is free of effects.
+    fn operates_purely(depth: u32) -> bool;
+}
+
+/// The sweeps of `Self op= R`.
+#[diagnostic::on_unimplemented(
+    message = "this assigning operator on `{Self}` and `{R}` has no derivative",
+    label = "the derivative would be lost here",
+    note = "put `#[differentiable]` on the operator's `impl`"
+)]
+pub trait Assignment<Op, R: Differentiable>: Differentiable + Sized {
+    /// Changes `left`, as `plain` would.
+    fn assign(plain: impl FnOnce(&mut Self, R), mode: impl Mode, tape: &mut Tape, given: bool, left: &mut Self, right: R);
+
+    /// Turns the adjoint of what was left in `left` to that of what it held, and adds to that of `right`.
+    fn assign_back(mode: impl Mode, saved: &mut Saved, again: Option<R>, slots: Pair<Self, R>);
+
+    /// Whether it is free of effects.
+    fn assigns_purely(depth: u32) -> bool;
+}
+
+callee! {
+    /// An [`Operator`], as a caller sees it.
+    Operation[Op][Op] of Op
+}
+
+#[allow(missing_docs, clippy::too_many_arguments, reason = "these are the contract's functions")]
+impl<Op> Operation<Op> {
+    #[inline(always)]
+    pub fn forward<L: Operator<Op, R, Y>, R: Differentiable, Y: Differentiable>(
+        self,
+        plain: impl FnOnce(L, R) -> Y,
+        _: Witness<(L, R, Y)>,
+        mode: impl Mode,
+        tape: &mut Tape,
+        given: [bool; 2],
+        left: L,
+        right: R,
+    ) -> Y {
+        L::operate(plain, mode, tape, given, left, right)
+    }
+
+    #[inline(always)]
+    pub fn backward<L: Operator<Op, R, Y>, R: Differentiable, Y: Differentiable>(
+        self,
+        _: Witness<(L, R, Y)>,
+        mode: impl Mode,
+        saved: &mut Saved,
+        again: (Option<L>, Option<R>),
+        (mut left, mut right): (impl Slot<L::Tangent>, impl Slot<R::Tangent>),
+        seed: Y::Tangent,
+    ) {
+        L::operate_back(mode, saved, again, (left.tangent(0), right.tangent(0)), seed);
+    }
+
+    #[inline(always)]
+    pub fn is_repeatable<L: Operator<Op, R, Y>, R: Differentiable, Y: Differentiable>(self, _: Witness<(L, R, Y)>, depth: u32) -> bool {
+        L::operates_purely(depth)
+    }
+}
+
+callee! {
+    /// An [`Assignment`], as a caller sees it.
+    Update[Op][Op] of Op
+}
+
+#[allow(missing_docs, clippy::too_many_arguments, reason = "these are the contract's functions")]
+impl<Op> Update<Op> {
+    #[inline(always)]
+    pub fn forward<L: Assignment<Op, R>, R: Differentiable>(
+        self,
+        plain: impl FnOnce(&mut L, R),
+        _: Witness<(L, R)>,
+        mode: impl Mode,
+        tape: &mut Tape,
+        [_, given]: [bool; 2],
+        left: &mut L,
+        right: R,
+    ) {
+        L::assign(plain, mode, tape, given, left, right);
+    }
+
+    #[inline(always)]
+    pub fn backward<L: Assignment<Op, R>, R: Differentiable>(
+        self,
+        _: Witness<(L, R)>,
+        mode: impl Mode,
+        saved: &mut Saved,
+        (_, again): (Option<()>, Option<R>),
+        (mut left, mut right): (impl Slot<L::Tangent>, impl Slot<R::Tangent>),
+        (): (),
+    ) {
+        L::assign_back(mode, saved, again, (left.tangent(0), right.tangent(0)));
+    }
+
+    #[inline(always)]
+    pub fn is_repeatable<L: Assignment<Op, R>, R: Differentiable>(self, _: Witness<(L, R)>, depth: u32) -> bool {
+        L::assigns_purely(depth)
+    }
+}
+
+/// How the numbers of a class are differentiated through the row `Op`, whose arguments are `T` and `U`.
+pub trait Computes<Op, T: Differentiable, U: Differentiable> {
+    /// Saves what the partials need.
+    fn save(tape: &mut Tape, given: [bool; 2], args: (T, U), result: T);
+
+    /// The adjoints of the arguments.
+    fn adjoints(mode: impl Mode, saved: &mut Saved, again: (Option<T>, Option<U>), seed: T::Tangent) -> (T::Tangent, U::Tangent);
+}
+
+impl<Op, T: Differentiable<Tangent = ()>, U: Differentiable<Tangent = ()>> Computes<Op, T, U> for Whole {
+    #[inline(always)]
+    fn save(_: &mut Tape, _: [bool; 2], _: (T, U), _: T) {}
+
+    #[inline(always)]
+    fn adjoints(_: impl Mode, _: &mut Saved, _: (Option<T>, Option<U>), (): ()) -> ((), ()) {
+        ((), ())
+    }
+}
+
+impl<Op: Row<T, Second = U, Third = ()>, T: Scalar, U: super::Operand> Computes<Op, T, U> for Real {
+    #[inline(always)]
+    fn save(tape: &mut Tape, [first, second]: [bool; 2], (a, b): (T, U), result: T) {
+        push::<Op, T>(tape, [first, second, true], (a, b, ()), result);
+    }
+
+    #[inline(always)]
+    fn adjoints(mode: impl Mode, saved: &mut Saved, (a, b): (Option<T>, Option<U>), seed: T) -> (T, U::Tangent) {
+        let (a, b, ()) = pull::<Op, T>(mode, saved, (a, b, Some(())), seed);
+        (a, b)
+    }
+}
+
+/// The right operand of arithmetic on the number `T`: another, a reference to one, or `()`.
+pub trait RightOperand<T>: Differentiable {
+    /// It, without references.
+    type Bare: Differentiable<Tangent = Self::Tangent> + Copy;
+
+    /// The value.
+    fn bare_operand(&self) -> Self::Bare;
+}
+
+impl<T, R> RightOperand<T> for R
+where
+    R: Primitive<Bare = T> + Differentiable,
+    T: Differentiable<Tangent = R::Tangent> + Copy,
+{
+    type Bare = T;
+
+    #[inline(always)]
+    fn bare_operand(&self) -> T {
+        self.bare_value()
+    }
+}
+
+impl<T> RightOperand<T> for () {
+    type Bare = ();
+
+    #[inline(always)]
+    fn bare_operand(&self) {}
+}
+
+#[diagnostic::do_not_recommend]
+impl<Op, L, R, T> Operator<Op, R, T> for L
+where
+    L: Primitive<Bare = T, Class: Computes<Op, T, R::Bare>> + Differentiable,
+    R: RightOperand<T>,
+    T: Primitive + Differentiable<Tangent = L::Tangent> + Copy,
+{
+    #[inline(always)]
+    fn operate(plain: impl FnOnce(L, R) -> T, _: impl Mode, tape: &mut Tape, given: [bool; 2], left: L, right: R) -> T {
+        let args = (left.bare_value(), right.bare_operand());
+        let result = plain(left, right);
+        L::Class::save(tape, given, args, result);
+        result
+    }
+
+    #[inline(always)]
+    fn operate_back(mode: impl Mode, saved: &mut Saved, again: (Option<L>, Option<R>), slots: Pair<L, R>, seed: T::Tangent) {
+        let again = (again.0.map(|left| left.bare_value()), again.1.map(|right| right.bare_operand()));
+        let (left, right) = L::Class::adjoints(mode, saved, again, seed);
+        super::add_to(slots.0, left);
+        super::add_to(slots.1, right);
+    }
+
+    #[inline(always)]
+    fn operates_purely(_: u32) -> bool {
+        true
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<Op, T, R> Assignment<Op, R> for T
+where
+    T: Primitive<Class: Computes<Op, T, R::Bare>> + Differentiable + Copy,
+    R: RightOperand<T>,
+{
+    #[inline(always)]
+    fn assign(plain: impl FnOnce(&mut T, R), _: impl Mode, tape: &mut Tape, given: bool, left: &mut T, right: R) {
+        let args = (*left, right.bare_operand());
+        plain(left, right);
+        T::Class::save(tape, [false, given], args, *left);
+    }
+
+    #[inline(always)]
+    fn assign_back(mode: impl Mode, saved: &mut Saved, again: Option<R>, (mut target, term): Pair<T, R>) {
+        let seed = target.as_deref_mut().map_or_else(super::empty, super::take);
+        let (left, right) = T::Class::adjoints(mode, saved, (None, again.map(|right| right.bare_operand())), seed);
+        super::add_to(target, left);
+        super::add_to(term, right);
+    }
+
+    #[inline(always)]
+    fn assigns_purely(_: u32) -> bool {
+        true
+    }
+}
+
+/// The `Op` of `From` and `Into`.
+pub enum Convert {}

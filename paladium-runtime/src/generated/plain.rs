@@ -1,0 +1,109 @@
+//! What stands in for the sweeps of a function that has none.
+
+use super::{Callee, Empty, Floats, Mode, Saved, Tape, Wants, Witness, callee};
+
+/// The content of the arguments of a function with no derivative that returns a `Y`.
+#[diagnostic::on_unimplemented(
+    message = "this function is given a differentiated value, but has no derivative",
+    label = "the derivative would be lost here",
+    note = "put `#[differentiable]` on the function or on its `impl`, or pass it `stop_gradient(..)` of the value",
+    note = "only a function that returns an integer or a `bool`, and writes no floats, needs neither"
+)]
+pub trait Allows<Y, const WRITES: bool> {}
+
+#[diagnostic::do_not_recommend]
+impl<Y, const WRITES: bool> Allows<Y, WRITES> for Empty {}
+
+#[diagnostic::do_not_recommend]
+impl<Y: Verdict> Allows<Y, false> for Floats {}
+
+/// A result that says nothing of a derivative.
+pub trait Verdict {}
+
+macro_rules! verdicts {
+    ($($verdict:ty),*) => {$(impl Verdict for $verdict {})*};
+}
+verdicts!(u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize, bool, core::cmp::Ordering);
+
+impl<T: Verdict> Verdict for Option<T> {}
+
+callee! {
+    /// Stands in for the sweeps of a function of `ARITY` arguments that has none. `WRITES` says that the call could
+    /// keep a derivative some other way than in its result.
+    Plain[const ARITY: usize, const WRITES: bool][ARITY, WRITES] of ()
+}
+
+impl<const ARITY: usize, const WRITES: bool> Plain<ARITY, WRITES> {
+    /// The sweeps, where this stands for the type that has the function's name.
+    pub const SWEEPS: Self = Self::NEW;
+
+    /// Nothing is known of its effects.
+    #[inline(always)]
+    pub fn is_repeatable<Y>(self, _: Witness<Y>, _depth: u32) -> bool {
+        false
+    }
+
+    /// An argument that is not supplied again.
+    pub fn gone(self) -> Option<()> {
+        None
+    }
+
+    /// The adjoint of a result that is not used.
+    pub fn unused(self) {}
+
+    /// The function that a name from `libm` must be, for `libm`'s rule to hold.
+    pub fn own_or<Own, Library>(_: Own, library: Library) -> Library {
+        library
+    }
+
+    /// Does nothing.
+    #[inline(always)]
+    pub fn backward<Y, S: Wants<Content: Allows<Y, WRITES>>>(
+        self,
+        _: Witness<Y>,
+        _: impl Mode,
+        _: &mut Saved,
+        _: impl Sized,
+        _: S,
+        _: impl Sized,
+    ) {
+    }
+}
+
+macro_rules! plain {
+    ($($arg:ident $at:tt)+) => {
+        #[allow(non_snake_case, clippy::too_many_arguments, reason = "the contract fixes the arguments")]
+        impl<const WRITES: bool> Plain<{ [$($at),+].len() }, WRITES> {
+            /// Calls the function.
+            #[inline(always)]
+            pub fn forward<$($arg,)+ Y>(
+                self,
+                function: impl FnOnce($($arg),+) -> Y,
+                _: Witness<Y>,
+                _: impl Mode,
+                _: &mut Tape,
+                _: [bool; [$($at),+].len()],
+                $($arg: $arg,)+
+            ) -> Y {
+                function($($arg),+)
+            }
+
+            /// Calls the function.
+            #[inline(always)]
+            pub fn fused<$($arg,)+ Y, S: Wants<Content: Allows<Y, WRITES>>>(
+                self,
+                function: impl FnOnce($($arg),+) -> Y,
+                _: Witness<Y>,
+                _: impl Mode,
+                _: &mut Tape,
+                _: bool,
+                $($arg: $arg,)+
+                _: S,
+                _: impl Sized,
+            ) -> Y {
+                function($($arg),+)
+            }
+        }
+    };
+}
+super::for_tuples!(plain);

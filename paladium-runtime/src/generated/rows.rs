@@ -1,0 +1,163 @@
+//! The rule table at run time, for floats that the macro could not tell from a user's type.
+
+use super::{Mode, Record, Saved, Slot, Tape, Witness, callee};
+use crate::{Differentiable, Scalar, Tangent};
+
+/// An argument of a row: a float, an `i32`, or `()` where the row has fewer.
+pub trait Operand: Differentiable + Record {
+    /// Stands for one that no partial reads.
+    fn unread() -> Self;
+}
+
+impl<T: Scalar> Operand for T {
+    #[inline(always)]
+    fn unread() -> T {
+        T::zero()
+    }
+}
+
+impl Operand for i32 {
+    #[inline(always)]
+    fn unread() -> i32 {
+        0
+    }
+}
+
+impl Operand for () {
+    #[inline(always)]
+    fn unread() {}
+}
+
+impl Record for () {
+    const WORDS: usize = 0;
+
+    #[inline(always)]
+    fn write_words(self, _: &mut [u64]) {}
+
+    #[inline(always)]
+    fn read_words(_: &[u64]) {}
+}
+
+/// The arguments of the row `R`.
+pub type Arguments<R, T> = (T, <R as Row<T>>::Second, <R as Row<T>>::Third);
+
+/// A row of the rule table. The macro crate writes one for each.
+pub trait Row<T: Scalar> {
+    /// The type of its second argument.
+    type Second: Operand;
+    /// The type of its third argument.
+    type Third: Operand;
+    /// Whether its partials read each argument, and then the result.
+    const READS: [bool; 4];
+
+    /// `factor` times each partial.
+    fn partials(mode: impl Mode, args: Arguments<Self, T>, result: T, factor: T) -> <Arguments<Self, T> as Differentiable>::Tangent;
+}
+
+/// Saves what a row's partials read and will not be given.
+#[inline(always)]
+pub(super) fn push<R: Row<T>, T: Scalar>(tape: &mut Tape, given: [bool; 3], (a, b, c): Arguments<R, T>, result: T) {
+    #[inline(always)]
+    fn save(tape: &mut Tape, is_needed: bool, value: impl Record) {
+        if is_needed {
+            tape.push(value);
+        }
+    }
+    save(tape, R::READS[0] && !given[0], a);
+    save(tape, R::READS[1] && !given[1], b);
+    save(tape, R::READS[2] && !given[2], c);
+    save(tape, R::READS[3], result);
+}
+
+/// The adjoints of a row's arguments.
+#[inline(always)]
+pub(super) fn pull<R: Row<T>, T: Scalar>(
+    mode: impl Mode,
+    saved: &mut Saved,
+    (a, b, c): (Option<T>, Option<R::Second>, Option<R::Third>),
+    seed: T,
+) -> <Arguments<R, T> as Differentiable>::Tangent {
+    #[inline(always)]
+    fn load<V: Operand>(saved: &mut Saved, is_read: bool, again: Option<V>) -> V {
+        match again {
+            Some(value) => value,
+            None if is_read => saved.pop(),
+            None => V::unread(),
+        }
+    }
+    let result = load(saved, R::READS[3], None);
+    let c = load(saved, R::READS[2], c);
+    let b = load(saved, R::READS[1], b);
+    R::partials(mode, (load(saved, R::READS[0], a), b, c), result, seed)
+}
+
+/// Adds to a tangent, if it is wanted.
+#[inline(always)]
+pub(super) fn add_to<D: Tangent>(sum: Option<&mut D>, term: D) {
+    if let Some(sum) = sum {
+        sum.add_tangent(term);
+    }
+}
+
+callee! {
+    /// The method of floats that is the row `R`, which has `ARITY` arguments.
+    RowMethod[R, const ARITY: usize][R, ARITY] of R
+}
+
+impl<R, const ARITY: usize> RowMethod<R, ARITY> {
+    /// It has no effects.
+    #[inline(always)]
+    pub fn is_repeatable<T>(self, _: Witness<T>, _depth: u32) -> bool {
+        true
+    }
+}
+
+macro_rules! methods {
+    ($($arity:literal: ($($arg:ident $at:tt $ty:ident),*) ($($missing:ident $absent:ident),*);)*) => {$(
+        #[allow(missing_docs, clippy::too_many_arguments, reason = "these are the contract's functions")]
+        impl<R> RowMethod<R, $arity> {
+            #[inline(always)]
+            pub fn forward<T: Scalar>(
+                self,
+                plain: impl FnOnce(T, $(R::$ty),*) -> T,
+                _: Witness<T>,
+                _: impl Mode,
+                tape: &mut Tape,
+                given: [bool; $arity],
+                a: T,
+                $($arg: R::$ty,)*
+            ) -> T
+            where
+                R: Row<T, $($absent = ()),*>,
+            {
+                $(let $missing = ();)*
+                let result = plain(a, $($arg),*);
+                push::<R, T>(tape, core::array::from_fn(|at| at >= $arity || given[at]), (a, $($arg,)* $($missing),*), result);
+                result
+            }
+
+            #[inline(always)]
+            pub fn backward<T: Scalar>(
+                self,
+                _: Witness<T>,
+                mode: impl Mode,
+                saved: &mut Saved,
+                (a, $($arg,)*): (Option<T>, $(Option<R::$ty>,)*),
+                mut slots: (impl Slot<T>, $(impl Slot<<R::$ty as Differentiable>::Tangent>,)*),
+                seed: T,
+            ) where
+                R: Row<T, $($absent = ()),*>,
+            {
+                $(let $missing = Some(());)*
+                let adjoints = pull::<R, T>(mode, saved, (a, $($arg,)* $($missing),*), seed);
+                add_to(slots.0.tangent(0), adjoints.0);
+                $(add_to(slots.$at.tangent(0), adjoints.$at);)*
+            }
+        }
+    )*};
+}
+methods! {
+    1: () (b Second, c Third);
+    2: (b 1 Second) (c Third);
+    3: (b 1 Second, c 2 Third) ();
+}
