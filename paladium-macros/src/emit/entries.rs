@@ -3,10 +3,13 @@
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
 use syn::ext::IdentExt;
+use syn::spanned::Spanned;
 use syn::{Ident, parse_quote};
 
+use super::contract::SlotKind;
 use super::interface::Interface;
-use crate::host::{private_ident, words};
+use crate::hidden;
+use crate::host::{locate, private_ident, words};
 use crate::signature::Parameter;
 use crate::written::{self, Written};
 
@@ -20,6 +23,16 @@ pub struct Entries<'a> {
     pub is_copy: Vec<bool>,
     /// Whether there is enough work in the function to pay for choosing vector instructions.
     pub dispatches: bool,
+}
+
+/// One gradient of a public call: that in a parameter, or in a field of one.
+struct Report {
+    name: Ident,
+    ty: TokenStream,
+    /// What a buffer for it points to.
+    buffer: TokenStream,
+    /// The gradient, from that of its parameter.
+    value: TokenStream,
 }
 
 /// One thing by itself, and any other number as a tuple.
@@ -46,6 +59,45 @@ impl Entries<'_> {
     fn declared(&self) -> TokenStream {
         let declare = |Parameter { name, ty, .. }: &Parameter| quote!(#name: #ty,);
         self.interface.signature.parameters.iter().map(declare).collect()
+    }
+
+    /// The parameters of a public call, and the code that gives its receiver the name that it has in generated code.
+    fn declared_publicly(&self) -> (TokenStream, Option<TokenStream>) {
+        let parameters = &self.interface.signature.parameters;
+        let declare = |parameter @ Parameter { name, ty, .. }: &Parameter| {
+            if parameter.is_receiver() { quote!(self: #ty,) } else { quote!(#name: #ty,) }
+        };
+        let receiver = parameters.first().filter(|first| first.is_receiver());
+        (parameters.iter().map(declare).collect(), receiver.map(|Parameter { name, .. }| quote!(let #name = self;)))
+    }
+
+    /// Each gradient that the public calls give.
+    fn reports(&self) -> Vec<Report> {
+        let (rt, mut reports) = (&self.interface.rt, Vec::new());
+        for parameter in self.active() {
+            let (gradient, ty) = (local("grad", parameter), self.interface.tangent(&parameter.ty));
+            let pick = |field: &syn::Member| {
+                let key = super::field_key(rt, None, field);
+                let name = match field {
+                    syn::Member::Named(name) => name.clone(),
+                    syn::Member::Unnamed(at) => format_ident!("{}_{}", parameter.written_name(), at.index),
+                };
+                let ty = locate(quote!(<#ty as #rt::Field<#key>>::Part), field.span());
+                Report { name, buffer: ty.clone(), ty, value: quote!(#rt::take(#rt::field::<#key, _>(&mut #gradient))) }
+            };
+            reports.extend(parameter.picks.iter().map(pick));
+            if parameter.picks.is_empty() {
+                reports.push(Report { name: parameter.name.clone(), buffer: self.interface.buffer(parameter), ty, value: quote!(#gradient) });
+            }
+        }
+        reports.iter_mut().for_each(|report| report.name.set_span(proc_macro2::Span::call_site()));
+        reports
+    }
+
+    /// The gradients as a public call gives them, and their type.
+    fn grads(&self) -> (TokenStream, TokenStream) {
+        let reports = self.reports();
+        (bundle(reports.iter().map(|report| &report.value)), bundle(reports.iter().map(|report| &report.ty)))
     }
 
     fn passed(&self) -> TokenStream {
@@ -95,10 +147,11 @@ impl Entries<'_> {
     /// its `adjoint`, so its gradient is moved to the buffer afterwards.
     fn slots(&self) -> (TokenStream, TokenStream, TokenStream) {
         let (rt, mut before, mut after) = (&self.interface.rt, TokenStream::new(), TokenStream::new());
-        let slot = |(parameter, &has_slot): (&Parameter, &bool)| {
+        let slot = |(parameter, &kind): (&Parameter, &SlotKind)| {
             let (gradient, adjoint, ty) =
                 (local("grad", parameter), local("adjoint", parameter), self.interface.tangent(&parameter.ty));
-            match (has_slot, parameter.is_active, parameter.is_mutable_reference()) {
+            match (kind != SlotKind::Passive, parameter.is_active, parameter.is_mutable_reference()) {
+_ if kind == SlotKind::Partial => return quote!(#rt::Picked(&mut *#gradient)),
                 (false, ..) => return quote!(#rt::Discard),
                 (true, true, false) => return quote!(&mut *#gradient),
                 (true, false, _) => before.extend(quote!(let mut #adjoint: #ty = #rt::empty();)),
@@ -110,7 +163,7 @@ impl Entries<'_> {
             quote!(&mut #adjoint)
         };
         let slots: Vec<_> =
-            self.interface.signature.parameters.iter().zip(&self.interface.has_slot).map(slot).collect();
+            self.interface.signature.parameters.iter().zip(&self.interface.slots).map(slot).collect();
         (before, quote!((#(#slots,)*)), after)
     }
 
@@ -139,14 +192,14 @@ impl Entries<'_> {
     /// What every call but `pullback` comes down to: adds the gradient to the buffers, and keeps part of the result.
     ///
     /// A function that can run twice goes without guards and with speculation first, and again only if that fails.
-    fn run(&self) -> TokenStream {
+    pub fn run(&self) -> TokenStream {
         let Interface { rt, generics, signature, .. } = self.interface;
         let [seed, keep, tape, kept, held, is_sound] =
             ["seed", "keep", "tape", "kept", "held", "is_sound"].map(private_ident);
         let (site, function, passed, (before, slots, after)) =
             (self.interface.site(), self.interface.function_value(), self.passed(), self.slots());
         let contract_seed = self.contract_seed(&seed);
-        let sweep = |mode: TokenStream| quote!(#keep(Self::fused(#function, #rt::witness() as #site, #rt::#mode, &mut #tape, true, #passed #slots, #contract_seed)));
+        let sweep = |mode: TokenStream| quote!(#keep(self.fused(#function, #rt::witness() as #site, #rt::#mode, &mut #tape, true, #passed #slots, #contract_seed)));
         let (guarded, unguarded, reset) = (sweep(quote!(Guarded)), sweep(quote!(Unguarded)), self.reset());
         let is_finite =
             self.active().map(|parameter| match (Interface::item_of(parameter), local("grad", parameter)) {
@@ -160,7 +213,7 @@ impl Entries<'_> {
         }));
         let guarded = quote!({ let mut #tape = #rt::Tape::default(); let #kept = #guarded; #kept });
         let fast = self.is_copy.iter().all(|&is_copy| is_copy).then(|| {
-            quote!(if const { Self::is_repeatable(#DEEPEST_CALL) } {
+            quote!(if self.is_repeatable(#rt::witness() as #site, #DEEPEST_CALL) {
                 static GUESSES: #rt::Guesses = #rt::Guesses::new();
                 loop {
                     let (#kept, #held, #is_sound) = #attempt;
@@ -196,7 +249,7 @@ impl Entries<'_> {
         quote! {
             #[inline(always)]
             fn run #generics(
-                _: #site, #declared #(#buffers)* #seed: #seed_type, #(#adjoints)* #keep: impl ::core::ops::Fn(#output) -> PaladiumKept,
+ self, _: #site, #declared #(#buffers)* #seed: #seed_type, #(#adjoints)* #keep: impl ::core::ops::Fn(#output) -> PaladiumKept,
             ) -> PaladiumKept #bounds {
                 #fast
                 #before
@@ -207,29 +260,33 @@ impl Entries<'_> {
         }
     }
 
+    fn sweeps(&self) -> Ident {
+        hidden::item("sweeps", self.interface.stem)
+    }
+
     /// A call of `run` on buffers that `pass` makes from each gradient variable.
     fn call_run(&self, pass: TokenStream, seeds: TokenStream, keep: TokenStream) -> TokenStream {
         let (rt, site, passed) = (&self.interface.rt, self.interface.site(), self.passed());
         let gradients = self.active().map(|parameter| local("grad", parameter));
-        quote!(Self::run(#rt::witness() as #site, #passed #(#pass #gradients,)* #seeds #keep))
+        let sweeps = self.sweeps();
+quote!(#sweeps.run(#rt::witness() as #site, #passed #(#pass #gradients,)* #seeds #keep))
     }
 
     /// The calls for a result that is one float, and the type of the gradients that `trace` names.
-    fn of_a_loss(&self, named: &Ident) -> TokenStream {
-        let Interface { rt, generics, signature, function, .. } = self.interface;
-        let (declared, zeros, reset, name) = (self.declared(), self.zeros(), self.reset(), function.sig.ident.unraw());
+    fn of_a_loss(&self, vis: &syn::Visibility) -> TokenStream {
+        let Interface { rt, signature, function, .. } = self.interface;
+        let (generics, named) = (self.interface.own_generics(), self.named());
+        let ((declared, receive), zeros, name) = (self.declared_publicly(), self.zeros(), function.sig.ident.unraw());
         let (loss, value_type, bounds) =
-            (self.interface.tangent(&signature.differentiated), &signature.value, self.interface.bounds());
-        let bounds = quote!(#bounds for<'paladium> #loss: #rt::Loss);
+            (self.interface.tangent(&signature.differentiated), &signature.value, self.interface.member_bounds());
+ let bounds = quote!(#bounds for<'paladium> #loss: #rt::Loss);
         let unused = self.outputs().map(|_| quote!(#rt::empty()));
         let seeds = quote!(<#loss as #rt::Loss>::unit_seed(), #(#unused,)*);
         let (value, out) = (private_ident("value"), private_ident("out"));
-        let (gradients, fields): (Vec<_>, Vec<_>) =
-            self.active().map(|parameter| (local("grad", parameter), field_name(parameter))).unzip();
-        let types: Vec<_> = self.active().map(|parameter| self.interface.tangent(&parameter.ty)).collect();
-        let (grads, grads_type) = (bundle(&gradients), bundle(&types));
-        let out_type =
-            bundle(self.active().map(|parameter| self.interface.buffer(parameter)).map(|buffer| quote!(&mut #buffer)));
+        let (reports, (grads, grads_type)) = (self.reports(), self.grads());
+        let (fields, gradients) = (reports.iter().map(|report| &report.name), reports.iter().map(|report| &report.value));
+        let types: Vec<_> = reports.iter().map(|report| &report.ty).collect();
+        let out_type = bundle(reports.iter().map(|Report { buffer, .. }| quote!(&mut #buffer)));
         let whole = self.call_run(quote!(&mut), seeds.clone(), quote!(|result| result));
         // Dropping the value inside the sweep lets the optimiser skip what only the value needs.
         let forget = self.mapped(quote!(result), quote!(()));
@@ -253,12 +310,13 @@ impl Entries<'_> {
                 self.mapped(whole, quote!(#rt::Traced { value: #value, grads: #named { #(#fields: #gradients),* } })),
             ),
         ];
-        let entries = entries.map(|(entry, what, ty, body)| {
+        let allow = super::allow_all();
+let entries = entries.map(|(entry, what, ty, body)| {
             let (entry, doc, ty) =
-                (format_ident!("{entry}"), format!("{what} `{name}`."), signature.wrapped(parse_quote!(#ty)));
-            quote!(#[doc = #doc] #[inline] pub fn #entry #generics(#declared) -> #ty #bounds { #zeros #body })
+                (self.interface.entry_name(entry), format!("{what} `{name}`."), signature.wrapped(parse_quote!(#ty)));
+            quote!(#[doc = #doc] #[inline] #allow #vis fn #entry #generics(#declared) -> #ty #bounds { #receive #zeros #body })
         });
-        let (into, output) = (self.call_run(quote!(), seeds, quote!(|result| result)), &signature.output);
+        let (into, entry, output) = (self.overwriting(&out, seeds), self.interface.entry_name("value_and_grad_into"), &signature.output);
         let doc = format!("The value of `{name}`. Its gradient overwrites `out`.");
         quote! {
             #(#entries)*
@@ -266,20 +324,40 @@ impl Entries<'_> {
             #[doc = #doc]
             #[inline]
             #[track_caller]
-            pub fn value_and_grad_into #generics(#declared #out: #out_type) -> #output #bounds {
-                let #grads = #out;
-                #reset
-                #into
-            }
+            #allow
+            #vis fn #entry #generics(#declared #out: #out_type) -> #output #bounds { #receive #into }
         }
     }
 
+    /// The body of `value_and_grad_into`.
+    fn overwriting(&self, out: &Ident, seeds: TokenStream) -> TokenStream {
+        let (rt, reset, result) = (&self.interface.rt, self.reset(), private_ident("result"));
+        let (mut buffers, mut before, mut after) = (Vec::new(), TokenStream::new(), TokenStream::new());
+        for parameter in self.active() {
+            let gradient = local("grad", parameter);
+            for (at, field) in parameter.picks.iter().enumerate() {
+                let (buffer, key) = (local(&format!("field{at}"), parameter), super::field_key(rt, None, field));
+                after.extend(quote!(*#buffer = #rt::take(#rt::field::<#key, _>(#gradient));));
+                buffers.push(buffer);
+            }
+            if parameter.picks.is_empty() {
+                buffers.push(gradient);
+            } else {
+                before.extend(quote!(let #gradient = &mut #rt::empty();));
+            }
+        }
+        let (buffers, run) = (bundle(buffers), self.call_run(quote!(), seeds, quote!(|result| result)));
+        quote!(let #buffers = #out; #before #reset let #result = #run; #after #result)
+    }
+
     /// `vjp` and `pullback`.
-    fn of_any_result(&self) -> TokenStream {
+    fn of_any_result(&self, vis: &syn::Visibility) -> TokenStream {
         let Interface { rt, generics, signature, function, .. } = self.interface;
+        let (own, sweeps, allow) = (self.interface.own_generics(), self.sweeps(), super::allow_all());
+        let [vjp_name, pullback_name] = ["vjp", "pullback"].map(|call| self.interface.entry_name(call));
         let [dy, seed, value, tape, shape] = ["dy", "seed", "value", "tape", "shape"].map(private_ident);
-        let (declared, passed, zeros, bounds, name) =
-            (self.declared(), self.passed(), self.zeros(), self.interface.bounds(), function.sig.ident.unraw());
+        let ((declared, receive), passed, zeros, bounds, name) =
+            (self.declared_publicly(), self.passed(), self.zeros(), self.interface.member_bounds(), function.sig.ident.unraw());
         let adjoints: Vec<_> = self.outputs().map(|parameter| local("adjoint", parameter)).collect();
         let is_unit = matches!(Written::of(&signature.differentiated), Written::Tuple(parts) if parts.is_empty())
             && !adjoints.is_empty();
@@ -299,13 +377,9 @@ impl Entries<'_> {
             self.outputs().map(|output| self.zero(output)).collect(),
         );
         let gradients: Vec<_> = self.active().map(|parameter| local("grad", parameter)).collect();
-        let (grads, grads_type, value_type) = (
-            bundle(&gradients),
-            bundle(self.active().map(|parameter| self.interface.tangent(&parameter.ty))),
-            &signature.value,
-        );
+        let ((grads, grads_type), value_type) = (self.grads(), &signature.value);
 
-        let run = self.call_run(quote!(&mut), quote!(#seed, #(#adjoints,)*), quote!(|result| result));
+let run = self.call_run(quote!(&mut), quote!(#seed, #(#adjoints,)*), quote!(|result| result));
         let vjp = self.mapped(run, quote!({ #rt::check_seed(&#shape, &#zero_dy); (#value, #grads) }));
         let (given_type, take) = if is_unit {
             (quote!(impl #rt::OutputSeed<#dy_type>), quote!(#rt::OutputSeed::into_seed(#dy)))
@@ -332,14 +406,14 @@ impl Entries<'_> {
             .lifetimes()
             .map(|declared| &declared.lifetime)
             .filter(|lifetime| mentioned.contains(&lifetime.ident.to_string()));
-        let captures = [self.interface.generic_names(true), self.interface.generic_names(false)].concat();
+        let captures = self.interface.generic_names();
         let pullback_type = signature.wrapped(syn::Type::Verbatim(quote!((#value_type, impl ::core::ops::FnOnce(#dy_type) -> #grads_type + use<#(#lifetimes,)* #(#captures),*>))));
         let (site, function, contract_seed, (before, slots, after)) =
             (self.interface.site(), self.interface.function_value(), self.contract_seed(&seed), self.slots());
         let forward = self.dispatched(
-            quote!(Self::forward(#function, #rt::witness() as #site, #rt::Guarded, &mut #tape, [#(#held),*], #passed)),
+            quote!(#sweeps.forward(#function, #rt::witness() as #site, #rt::Guarded, &mut #tape, [#(#held),*], #passed)),
         );
-        let backward = self.dispatched(quote!(Self::backward(#rt::witness() as #site, #rt::Guarded, &mut #tape.saved(), (#(#again,)*), #slots, #contract_seed)));
+        let backward = self.dispatched(quote!(#sweeps.backward(#rt::witness() as #site, #rt::Guarded, &mut #tape.saved(), (#(#again,)*), #slots, #contract_seed)));
         let pullback = self.mapped(
             forward,
             quote!({
@@ -361,7 +435,9 @@ impl Entries<'_> {
             #[doc = #vjp_doc]
             #[inline]
             #[track_caller]
-            pub fn vjp #generics(#declared #dy: #given_type) -> #vjp_type #bounds {
+            #allow
+            #vis fn #vjp_name #own(#declared #dy: #given_type) -> #vjp_type #bounds {
+                #receive
                 let #dy: #dy_type = #take;
                 let #shape = ::core::clone::Clone::clone(&#dy);
                 #unpack #zeros #vjp
@@ -369,37 +445,40 @@ impl Entries<'_> {
 
             #[doc = #pullback_doc]
             #[inline]
-            pub fn pullback #generics(#declared) -> #pullback_type #bounds {
+            #allow
+            #vis fn #pullback_name #own(#declared) -> #pullback_type #bounds {
+                #receive
                 let mut #tape = #rt::Tape::default();
                 #zeros #pullback
             }
         }
     }
 
-    /// The struct that `trace` gives its gradients in, and the calls.
-    pub fn items(&self) -> (TokenStream, TokenStream) {
-        let name = self.interface.function.sig.ident.unraw().to_string();
-        let capitalise = |word: &str| {
-            word.chars().take(1).flat_map(char::to_uppercase).chain(word.chars().skip(1)).collect::<String>()
-        };
-        let named = format_ident!("GradientsOf{}", name.split('_').map(capitalise).collect::<String>());
+    /// The name of the struct that `trace` gives its gradients in.
+    fn named(&self) -> Ident {
+        let capitalise = |word: &str| word.chars().take(1).flat_map(char::to_uppercase).chain(word.chars().skip(1)).collect::<String>();
+        format_ident!("GradientsOf{}", self.interface.stem.split('_').map(capitalise).collect::<String>())
+    }
+
+    /// The struct itself.
+    pub fn named_gradients(&self) -> TokenStream {
+        let (name, named) = (self.interface.function.sig.ident.unraw(), self.named());
         let (fields, types): (Vec<_>, Vec<_>) =
-            self.active().enumerate().map(|(at, parameter)| (field_name(parameter), format_ident!("D{at}"))).unzip();
+            self.reports().into_iter().enumerate().map(|(at, report)| (report.name, format_ident!("D{at}"))).unzip();
         let (doc, field_docs) = (
             format!("The gradient of `{name}`, by parameter."),
             fields.iter().map(|field| format!("The gradient in `{field}`.")),
         );
-        let holder = quote! {
-            #[doc = #doc]
+        quote! {
+ #[doc = #doc]
+ #[doc(hidden)]
             #[derive(::core::clone::Clone, ::core::marker::Copy, ::core::fmt::Debug, ::core::cmp::PartialEq)]
             pub struct #named<#(#types),*> { #(#[doc = #field_docs] pub #fields: #types),* }
-        };
-        (holder, [self.run(), self.of_a_loss(&named), self.of_any_result()].into_iter().collect())
+        }
     }
-}
 
-fn field_name(parameter: &Parameter) -> Ident {
-    let mut name = parameter.name.clone();
-    name.set_span(proc_macro2::Span::call_site());
-    name
+    /// The public calls.
+    pub fn calls(&self, vis: &syn::Visibility) -> TokenStream {
+        [self.of_a_loss(vis), self.of_any_result(vis)].into_iter().collect()
+    }
 }
