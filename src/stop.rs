@@ -41,7 +41,15 @@ impl Callee for Sweeps {
 #[allow(clippy::too_many_arguments, reason = "the contract fixes the arguments")]
 impl Sweeps {
     #[inline(always)]
-    pub fn forward<T>(self, _: impl FnOnce(T) -> T, _: Witness<()>, _: impl Mode, _: &mut Tape, _: [bool; 1], x: T) -> T {
+    pub fn forward<T>(
+        self,
+        _: impl FnOnce(T) -> T,
+        _: Witness<()>,
+        _: impl Mode,
+        _: &mut Tape,
+        _: [bool; 1],
+        x: T,
+    ) -> T {
         x
     }
 
@@ -49,7 +57,17 @@ impl Sweeps {
     pub fn backward(self, _: Witness<()>, _: impl Mode, _: &mut Saved, _: impl Sized, _: impl Sized, _: impl Sized) {}
 
     #[inline(always)]
-    pub fn fused<T>(self, _: impl FnOnce(T) -> T, _: Witness<()>, _: impl Mode, _: &mut Tape, _: bool, x: T, _: impl Sized, _: impl Sized) -> T {
+    pub fn fused<T>(
+        self,
+        _: impl FnOnce(T) -> T,
+        _: Witness<()>,
+        _: impl Mode,
+        _: &mut Tape,
+        _: bool,
+        x: T,
+        _: impl Sized,
+        _: impl Sized,
+    ) -> T {
         x
     }
 

@@ -2,7 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::{Arg, Atom, Call, Expr, For, Foreign, Input, Kind, Mutability, Place, Step, Stmt, Sweep, TapeOp, Ty, Var, Vars};
+use crate::{
+    Arg, Atom, Call, Expr, For, Foreign, Input, Kind, Mutability, Place, Step, Stmt, Sweep, TapeOp, Ty, Var, Vars,
+};
 
 /// How a statement uses a place.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -260,7 +262,10 @@ impl Vars {
     /// Whether taking `place` by value may move it, or lend it mutably.
     pub fn may_move(&self, place: &Place) -> bool {
         let is_item = place.path.iter().any(|step| matches!(step, Step::Index(_) | Step::Keyed { .. }));
-        !is_item && !self.is_shared(place) && !self.types.is_copy(self[place.root].ty) && !self.types.is_copy(self.place_ty(place))
+        !is_item
+            && !self.is_shared(place)
+            && !self.types.is_copy(self[place.root].ty)
+            && !self.types.is_copy(self.place_ty(place))
     }
 
     /// Whether the way to `place` leads through a shared reference.

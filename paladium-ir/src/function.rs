@@ -117,7 +117,8 @@ impl Vars {
         place.path.iter().any(|step| {
             let from = std::mem::replace(&mut ty, Ty::OPAQUE);
             ty = self.types.project(from, step);
-            matches!(step, Step::Field(_) | Step::Member(_) | Step::Variant { .. }) && self.types.is_opaque(self.types.referent(from))
+            matches!(step, Step::Field(_) | Step::Member(_) | Step::Variant { .. })
+                && self.types.is_opaque(self.types.referent(from))
         })
     }
 

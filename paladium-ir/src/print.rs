@@ -48,7 +48,7 @@ impl Lister<'_> {
             Step::Span { start, len } => format!("[{}, {}]", self.atom(start), self.atom(len)),
             Step::Field(field) => format!(".{field}"),
             Step::Member(_) | Step::Variant { .. } => ".field".into(),
-Step::Keyed { index, .. } => format!("[{}]", self.atom(index)),
+            Step::Keyed { index, .. } => format!("[{}]", self.atom(index)),
             Step::Payload => "?".into(),
         };
         [root].into_iter().chain(place.path.iter().map(step)).collect()

@@ -94,7 +94,7 @@ impl VisitMut for RemoveDisabled {
     fn visit_expr_mut(&mut self, expr: &mut syn::Expr) {
         match expr {
             syn::Expr::Match(matched) => matched.arms.retain(is_enabled),
-syn::Expr::Struct(literal) => retain(&mut literal.fields),
+            syn::Expr::Struct(literal) => retain(&mut literal.fields),
             syn::Expr::Array(syn::ExprArray { elems: list, .. })
             | syn::Expr::Tuple(syn::ExprTuple { elems: list, .. })
             | syn::Expr::Call(syn::ExprCall { args: list, .. })

@@ -24,16 +24,24 @@ pub fn operator(name: &str) -> Option<(Ident, bool)> {
 
 /// Whether a trait of this name may be one of the user's, with `#[differentiable]` on it.
 pub fn may_be_annotated(name: &str) -> bool {
-    operator(name).is_none() && ![FLOATS, SAY_NOTHING, "FromPrimitive ToPrimitive FloatConst Sum Iterator IntoIterator From"].iter().any(|list| is_one_of(list, name))
+    operator(name).is_none()
+        && ![FLOATS, SAY_NOTHING, "FromPrimitive ToPrimitive FloatConst Sum Iterator IntoIterator From"]
+            .iter()
+            .any(|list| is_one_of(list, name))
 }
 
 /// Each type that `generics` bounds, with one of its bounds.
 pub fn bounds(generics: &syn::Generics) -> Vec<(Type, &TypeParamBound)> {
-    let inline = generics.type_params().flat_map(|syn::TypeParam { ident, bounds, .. }| bounds.iter().map(move |bound| (parse_quote!(#ident), bound)));
+    let inline = generics
+        .type_params()
+        .flat_map(|syn::TypeParam { ident, bounds, .. }| bounds.iter().map(move |bound| (parse_quote!(#ident), bound)));
     let predicates = generics.where_clause.iter().flat_map(|clause| &clause.predicates);
-    let further = predicates.filter_map(|predicate| if let WherePredicate::Type(predicate) = predicate { Some(predicate) } else { None });
+    let further = predicates
+        .filter_map(|predicate| if let WherePredicate::Type(predicate) = predicate { Some(predicate) } else { None });
     let further = further.filter(|predicate| predicate.lifetimes.is_none());
-    inline.chain(further.flat_map(|predicate| predicate.bounds.iter().map(|bound| (predicate.bounded_ty.clone(), bound)))).collect()
+    inline
+        .chain(further.flat_map(|predicate| predicate.bounds.iter().map(|bound| (predicate.bounded_ty.clone(), bound))))
+        .collect()
 }
 
 /// The bounds on `ty`, which are none unless it is a generic parameter or an associated type of one.
@@ -56,7 +64,9 @@ pub fn operator_bound(rt: &TokenStream, ty: &Type, bound: &TypeParamBound) -> Op
         return Some(parse_quote!(#rt::Assignment<#rt::rows::#row, #right>));
     }
     let syn::PathArguments::AngleBracketed(arguments) = &last.arguments else { return None };
-    let output = arguments.args.iter().find_map(|argument| if let syn::GenericArgument::AssocType(output) = argument { Some(&output.ty) } else { None })?;
+    let output = arguments.args.iter().find_map(|argument| {
+        if let syn::GenericArgument::AssocType(output) = argument { Some(&output.ty) } else { None }
+    })?;
     Some(parse_quote!(#rt::Operator<#rt::rows::#row, #right, #output>))
 }
 
@@ -74,9 +84,11 @@ pub fn mentions(ty: &Type, name: &Ident) -> bool {
 /// Whether `name` is `ty`, or is held in it by standard types alone.
 fn holds_plainly(ty: &Type, name: &Ident) -> bool {
     match Written::of(ty) {
-        Written::Vec(part) | Written::Slice(part) | Written::Array(part, _) | Written::Maybe(part, _) | Written::Ref(part, _) => {
-            holds_plainly(part, name)
-        }
+        Written::Vec(part)
+        | Written::Slice(part)
+        | Written::Array(part, _)
+        | Written::Maybe(part, _)
+        | Written::Ref(part, _) => holds_plainly(part, name),
         Written::Tuple(parts) => parts.into_iter().any(|part| holds_plainly(part, name)),
         _ => words(ty) == [name.to_string()],
     }
@@ -106,15 +118,25 @@ impl Signature {
             return true;
         }
         let last = |bound: &&TypeParamBound| trait_path(bound)?.segments.last().cloned();
-        let operators: Vec<_> = bounds.iter().filter_map(last).filter(|last| operator(&last.ident.to_string()).is_some()).collect();
-        let is_mixed = |last: &syn::PathSegment| written::type_arguments(&last.arguments).iter().any(|right| !mentions(right, name));
+        let operators: Vec<_> =
+            bounds.iter().filter_map(last).filter(|last| operator(&last.ident.to_string()).is_some()).collect();
+        let is_mixed = |last: &syn::PathSegment| {
+            written::type_arguments(&last.arguments).iter().any(|right| !mentions(right, name))
+        };
         let multiplies = operators.iter().any(|last| last.ident == "Mul" || last.ident == "Div");
         let is_vector = !operators.is_empty() && (!multiplies || operators.iter().any(is_mixed));
         // Any other trait may be a subtrait of `Float`. Where that cannot be asked, or is less likely, its name decides.
-        let is_likely = !self.owner.as_ref().is_some_and(|owner| owner.is_trait) && self.differentiated_types().any(|ty| holds_plainly(ty, name));
-        let sounds_numeric = |bound: &String| ["Float", "Real", "Scalar", "Num", "Field"].iter().any(|word| bound.contains(word));
-        let may_be_subtrait = |bound: &String| !is_one_of(SAY_NOTHING, bound) && (is_likely || sounds_numeric(bound) || operator(bound).is_some());
-        !is_vector && self.summaries(name).next().is_none() && names.iter().any(may_be_subtrait) && self.is_differentiated_in(name)
+        let is_likely = !self.owner.as_ref().is_some_and(|owner| owner.is_trait)
+            && self.differentiated_types().any(|ty| holds_plainly(ty, name));
+        let sounds_numeric =
+            |bound: &String| ["Float", "Real", "Scalar", "Num", "Field"].iter().any(|word| bound.contains(word));
+        let may_be_subtrait = |bound: &String| {
+            !is_one_of(SAY_NOTHING, bound) && (is_likely || sounds_numeric(bound) || operator(bound).is_some())
+        };
+        !is_vector
+            && self.summaries(name).next().is_none()
+            && names.iter().any(may_be_subtrait)
+            && self.is_differentiated_in(name)
     }
 
     /// The bounds that the derivatives add, given the generic parameters that are floats.
@@ -124,7 +146,9 @@ impl Signature {
             let is_closure = written::is_function(bounds_of(&self.generics, name));
             if floats.contains(name) {
                 added.push(parse_quote!(#name: #rt::Scalar));
-            } else if !is_closure && (self.is_differentiated_in(name) || self.summaries(name).any(|summary| summary.needs_tangent)) {
+            } else if !is_closure
+                && (self.is_differentiated_in(name) || self.summaries(name).any(|summary| summary.needs_tangent))
+            {
                 added.push(parse_quote!(#name: #rt::Differentiable));
                 vectors.push(name.to_string());
             }
@@ -134,7 +158,9 @@ impl Signature {
             if is_associated && written::trait_names([bound]).any(|name| is_one_of(FLOATS, &name)) {
                 added.push(parse_quote!(#ty: #rt::Scalar));
             } else if is_associated || [words(&ty), words(bound)].concat().iter().any(|word| vectors.contains(word)) {
-                added.extend(operator_bound(rt, &ty, bound).map(|bound| -> WherePredicate { parse_quote!(#ty: #bound) }));
+                added.extend(
+                    operator_bound(rt, &ty, bound).map(|bound| -> WherePredicate { parse_quote!(#ty: #bound) }),
+                );
             }
         }
         added

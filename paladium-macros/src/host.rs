@@ -13,10 +13,21 @@ pub enum Target {
     /// A free function.
     Function(syn::Path),
     /// A function of a type, or with `of_trait` one whose path starts with its trait.
-    Associated { path: syn::ExprPath, of_trait: bool },
-    Method { name: Ident, turbofish: Option<syn::AngleBracketedGenericArguments>, lends_mutably: bool },
+    Associated {
+        path: syn::ExprPath,
+        of_trait: bool,
+    },
+    Method {
+        name: Ident,
+        turbofish: Option<syn::AngleBracketedGenericArguments>,
+        lends_mutably: bool,
+    },
     /// The operator that is this row on floats, or else a conversion. `plain` is a closure that applies it.
-    Operator { row: Option<Prim>, plain: TokenStream, assigns: bool },
+    Operator {
+        row: Option<Prim>,
+        plain: TokenStream,
+        assigns: bool,
+    },
 }
 
 impl Target {

@@ -18,7 +18,7 @@ pub struct Options {
     pub name: Option<Ident>,
     /// The path of the `paladium` crate.
     pub krate: syn::Path,
-    }
+}
 
 /// A parameter in `wrt(..)`, or a field of one.
 #[derive(PartialEq)]
@@ -47,14 +47,7 @@ impl ToTokens for Wrt {
 
 impl Default for Options {
     fn default() -> Options {
-        Options {
-            wrt: None,
-            aux: false,
-            rules: None,
-            name: None,
-            krate: syn::parse_quote!(::paladium),
-            
-        }
+        Options { wrt: None, aux: false, rules: None, name: None, krate: syn::parse_quote!(::paladium) }
     }
 }
 
@@ -70,7 +63,8 @@ impl Options {
         if self.wrt.is_none() && !self.aux && self.rules.is_none() && self.name.is_none() {
             return Ok(());
         }
-        let message = "only `crate = ..` can be said of a whole block; put the other options on each function inside it";
+        let message =
+            "only `crate = ..` can be said of a whole block; put the other options on each function inside it";
         Err(syn::Error::new_spanned(place, message))
     }
 
@@ -93,7 +87,7 @@ impl Options {
                 _ if Rules::OPTIONS.contains(&option.as_str()) => rules.push(Rules::parse_option(&meta)?),
                 "name" => options.name = Some(meta.value()?.parse()?),
                 "crate" => options.krate = meta.value()?.call(syn::Path::parse_mod_style)?,
-                
+
                 _ => {
                     return Err(meta.error(
                         "unknown option; the options are `wrt(..)`, `aux`, `name = ..`, `crate = ..`, and the rules \

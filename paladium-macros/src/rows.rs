@@ -39,7 +39,15 @@ fn term(of: &Term, reads: &mut [bool; 4]) -> TokenStream {
 fn row(prim: Prim) -> TokenStream {
     let (name, mut reads) = (format_ident!("{}", prim.name()), [false; 4]);
     let is_float = |at: usize| at < prim.arity() && !prim.takes_integer(at);
-    let [second, third] = [1, 2].map(|at| if is_float(at) { quote!(T) } else if at < prim.arity() { quote!(i32) } else { quote!(()) });
+    let [second, third] = [1, 2].map(|at| {
+        if is_float(at) {
+            quote!(T)
+        } else if at < prim.arity() {
+            quote!(i32)
+        } else {
+            quote!(())
+        }
+    });
     let partials = [0, 1, 2].map(|at| match is_float(at).then(|| prim.partial(at)) {
         None => quote!(()),
         Some(None) => quote!(empty()),
@@ -68,7 +76,8 @@ fn row(prim: Prim) -> TokenStream {
 /// A type for each row that is an operator or a method, and the resolvers of those methods. The runtime's items must be
 /// in scope.
 pub fn expand() -> TokenStream {
-    let methods: Vec<Prim> = Prim::ALL.iter().copied().filter(|prim| Prim::from_method(prim.name()).is_some()).collect();
+    let methods: Vec<Prim> =
+        Prim::ALL.iter().copied().filter(|prim| Prim::from_method(prim.name()).is_some()).collect();
     let rows = OPERATORS.iter().chain(methods.iter().filter(|prim| !OPERATORS.contains(prim))).map(|&prim| row(prim));
     let resolvers = methods.iter().map(|prim| {
         let (resolver, row, arity) = (hidden::resolver(prim.name()), format_ident!("{}", prim.name()), prim.arity());

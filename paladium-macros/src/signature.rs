@@ -8,9 +8,9 @@ use syn::ext::IdentExt;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Error, FnArg, Ident, Pat, Type, parse_quote};
 
-use crate::host::{private_ident, words};
 use crate::emit::SlotKind;
 use crate::generics::{bounds, bounds_of, trait_path};
+use crate::host::{private_ident, words};
 use crate::item::{Answers, Declared};
 use crate::options::{Options, Wrt};
 use crate::written::{self, Written};
@@ -105,17 +105,29 @@ impl Signature {
             let (pattern, mut ty) = match input {
                 FnArg::Typed(input) => ((*input.pat).clone(), (*input.ty).clone()),
                 FnArg::Receiver(syn::Receiver { reference, mutability, self_token, ty, .. }) => {
-                    let (ident, mutability) = (Ident::new("self", self_token.span), mutability.filter(|_| reference.is_none()));
-                    (Pat::Ident(syn::PatIdent { attrs: Vec::new(), by_ref: None, mutability, ident, subpat: None }), (**ty).clone())
+                    let (ident, mutability) =
+                        (Ident::new("self", self_token.span), mutability.filter(|_| reference.is_none()));
+                    (
+                        Pat::Ident(syn::PatIdent { attrs: Vec::new(), by_ref: None, mutability, ident, subpat: None }),
+                        (**ty).clone(),
+                    )
                 }
             };
-            let written_name = if let Pat::Ident(binding) = &pattern { binding.ident.clone() } else { private_ident(&format!("arg{position}")) };
+            let written_name = if let Pat::Ident(binding) = &pattern {
+                binding.ident.clone()
+            } else {
+                private_ident(&format!("arg{position}"))
+            };
             generics.visit_type_mut(&mut ty);
             let is_closure = written::is_function(bounds_of(&generics.0, written::referent(&ty)));
             let can_be_active = !written::is_plainly_discrete(&ty) && !is_closure;
-            let listed: Vec<&Wrt> = options.wrt.iter().flatten().filter(|listed| listed.name.unraw() == written_name.unraw()).collect();
+            let listed: Vec<&Wrt> =
+                options.wrt.iter().flatten().filter(|listed| listed.name.unraw() == written_name.unraw()).collect();
             if let (Some(listed), false) = (listed.first(), can_be_active) {
-                refuse(listed, &format!("`{written_name}` holds no floats, so it has no derivative; leave it out of `wrt(..)`"));
+                refuse(
+                    listed,
+                    &format!("`{written_name}` holds no floats, so it has no derivative; leave it out of `wrt(..)`"),
+                );
             }
             let is_wanted = match &context.declared {
                 Some(declared) => declared.slots.get(position) != Some(&SlotKind::Passive),
@@ -126,14 +138,24 @@ impl Signature {
                 refuse(whole, &format!("`{written_name}` is listed both whole and by its fields"));
             }
             let name = if written_name == "self" { format_ident!("self_") } else { written_name };
-            parameters.push(Parameter { pattern, name, ty, is_active: can_be_active && is_wanted, picks, closure: None });
+            parameters.push(Parameter {
+                pattern,
+                name,
+                ty,
+                is_active: can_be_active && is_wanted,
+                picks,
+                closure: None,
+            });
         }
         let wrt = options.wrt.as_deref().unwrap_or_default();
         let names: Vec<String> = parameters.iter().map(Parameter::written_name).collect();
         for (position, listed) in wrt.iter().enumerate() {
             if !names.contains(&listed.name.unraw().to_string()) {
                 let names: Vec<String> = names.iter().map(|name| format!("`{name}`")).collect();
-                refuse(listed, &format!("there is no parameter `{}`; the parameters are {}", listed.name, names.join(", ")));
+                refuse(
+                    listed,
+                    &format!("there is no parameter `{}`; the parameters are {}", listed.name, names.join(", ")),
+                );
             } else if wrt[..position].contains(listed) {
                 refuse(listed, &format!("`{}` is listed twice", listed.to_token_stream().to_string().replace(' ', "")));
             }
@@ -162,7 +184,17 @@ impl Signature {
             refuse(&signature.output, "with `aux`, the result must be written as a pair: `(loss, extra)`");
         }
         let (aux, differentiated) = (loss.is_some(), loss.unwrap_or(value.clone()));
-        Signature { generics: generics.0, parameters, output, wrapper, value, differentiated, aux, owner: context.owner, answers: context.answers }
+        Signature {
+            generics: generics.0,
+            parameters,
+            output,
+            wrapper,
+            value,
+            differentiated,
+            aux,
+            owner: context.owner,
+            answers: context.answers,
+        }
     }
 
     /// Whether even stubs of the derivatives can be declared.

@@ -100,7 +100,9 @@ impl Reverser<'_> {
         let whole = Signed(Sign::Plus, tangent.into());
         match expr {
             Expr::Atom(value) => self.contribute(*value, whole, out),
-            Expr::Read(place) | Expr::Clone(place) | Expr::Borrow(place, _) | Expr::Extract(place) => self.add_to(place, whole, out),
+            Expr::Read(place) | Expr::Clone(place) | Expr::Borrow(place, _) | Expr::Extract(place) => {
+                self.add_to(place, whole, out)
+            }
             Expr::Struct(_, fields, base) => {
                 for &(step, part) in fields {
                     if self.is_active(part) || base.is_some() {

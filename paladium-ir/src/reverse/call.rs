@@ -4,7 +4,10 @@ use super::frame::Keeping;
 use super::recall::Source;
 use super::{Reverser, tangent_var};
 use crate::partial::Signed;
-use crate::{Access, Arg, Atom, Block, Call, Expr, IntOp, Kind, Mutability, Place, Sign, Step, Stmt, Storage, Sweep, Ty, Var, Wrapper};
+use crate::{
+    Access, Arg, Atom, Block, Call, Expr, IntOp, Kind, Mutability, Place, Sign, Step, Stmt, Storage, Sweep, Ty, Var,
+    Wrapper,
+};
 
 const ALWAYS: Atom = Atom::Bool(true);
 
@@ -26,7 +29,12 @@ impl Reverser<'_> {
         });
         let Slots { places: slots, floats } = self.slots(call, out);
         let mut forward = Block::new();
-        let (again, flags) = call.args.iter().map(|arg| self.again(arg, &mut forward).unzip()).map(|(again, flag)| (again, flag.unwrap_or(Atom::Bool(false)))).unzip();
+        let (again, flags) = call
+            .args
+            .iter()
+            .map(|arg| self.again(arg, &mut forward).unzip())
+            .map(|(again, flag)| (again, flag.unwrap_or(Atom::Bool(false))))
+            .unzip();
         let sweep = Sweep::Backward { again, slots, seed };
         out.push(Stmt::Call(Call { args: Vec::new(), active: Vec::new(), result: None, sweep, ..*call }));
         for (arg, slot) in floats {
@@ -34,7 +42,7 @@ impl Reverser<'_> {
             self.contribute(arg.into(), Signed(Sign::Plus, adjoint.into()), out);
         }
         forward.push(Stmt::Call(Call { sweep: Sweep::Forward(flags), ..call.clone() }));
-forward
+        forward
     }
 
     /// Appends both sweeps of a call whose result has the adjoint `seed`.
@@ -62,8 +70,12 @@ forward
                 Some(slot.into())
             }
             // An output needs a slot even if all that it is given turns out to be constant.
-            Arg::Ref(ref place, Mutability::Mutable) | Arg::Receiver(ref place, Access::Modify) if active => Some(self.tangent_place(place)),
-            Arg::Place(ref place) | Arg::Ref(ref place, _) | Arg::Receiver(ref place, _) if active && self.activity.has(place.root) => {
+            Arg::Ref(ref place, Mutability::Mutable) | Arg::Receiver(ref place, Access::Modify) if active => {
+                Some(self.tangent_place(place))
+            }
+            Arg::Place(ref place) | Arg::Ref(ref place, _) | Arg::Receiver(ref place, _)
+                if active && self.activity.has(place.root) =>
+            {
                 Some(self.tangent_place(place))
             }
             _ => None,
@@ -78,7 +90,9 @@ forward
         let (place, by_value) = match *arg {
             Arg::Inline(_) | Arg::Ref(_, Mutability::Mutable) => return None,
             Arg::Receiver(ref place, access) => {
-                let (Arg::Ref(again, _), has, given) = self.lent(place, access == Access::Read, forward)? else { return None };
+                let (Arg::Ref(again, _), has, given) = self.lent(place, access == Access::Read, forward)? else {
+                    return None;
+                };
                 return Some(((Arg::Ref(again, Mutability::Shared), has), given));
             }
             Arg::Value(Atom::Var(var)) if self.supplied.contains_key(&var) => (var.into(), true),
@@ -105,7 +119,9 @@ forward
         let is_copy = self.vars.types.is_copy(self.vars.place_ty(place));
         match self.source(place) {
             Source::Unchanged(same) if is_copy => Some((Arg::Place(self.recall_place(same)), ALWAYS, ALWAYS)),
-            Source::Supplied(same, given) if is_copy => Some((Arg::Place(self.recall_place(same)), given.into(), given.into())),
+            Source::Supplied(same, given) if is_copy => {
+                Some((Arg::Place(self.recall_place(same)), given.into(), given.into()))
+            }
             _ if !self.may_be_copy(place) => None,
             Source::Unchanged(same) => {
                 let (_, given) = self.spare(place, forward);
@@ -125,7 +141,9 @@ forward
         let (place, has) = match self.source(place) {
             Source::Unchanged(place) if stays => (self.recall_place(place), ALWAYS),
             Source::Supplied(place, given) => (self.recall_place(place), given.into()),
-            _ if let Kind::Seq(_, storage @ (Storage::Vec | Storage::Slice)) = *self.vars.types.kind(self.vars.place_ty(place)) => {
+            _ if let Kind::Seq(_, storage @ (Storage::Vec | Storage::Slice)) =
+                *self.vars.types.kind(self.vars.place_ty(place)) =>
+            {
                 let frame = self.snapshot_frame(place, self.frames.len() - 1, usize::MAX).filter(|_| stays)?;
                 (self.snapshot(frame, place, storage == Storage::Vec), ALWAYS)
             }

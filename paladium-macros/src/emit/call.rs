@@ -23,7 +23,9 @@ fn alias(snippet: Snippet, callee: &Callee) -> Ident {
 fn libm_namesake(callee: &Callee) -> Option<(&Ident, (paladium_ir::rules::Prim, paladium_ir::Ty))> {
     let Target::Function(path) = &callee.target else { return None };
     let name = path.get_ident()?;
-    libm_function(&name.to_string()).filter(|(prim, _)| prim.arity() == callee.arg_spans.len()).map(|found| (name, found))
+    libm_function(&name.to_string())
+        .filter(|(prim, _)| prim.arity() == callee.arg_spans.len())
+        .map(|found| (name, found))
 }
 
 impl Printer<'_> {
@@ -68,7 +70,8 @@ impl Printer<'_> {
             let plain = quote!(#rt::Plain<#arity, #writes>);
             let methods = match callee.target {
                 Target::Method { lends_mutably, .. } => {
-                    let (resolver, take, mutability) = (hidden::resolver(&name), hidden::taker(&name), lends_mutably.then(|| quote!(mut)));
+                    let (resolver, take, mutability) =
+                        (hidden::resolver(&name), hidden::taker(&name), lends_mutably.then(|| quote!(mut)));
                     quote! {
                         fn #resolver(&mut self) -> #rt::Method<#rt::AsPassed, Self, #plain> { #rt::Callee::NEW }
                         #[inline(always)]
@@ -99,7 +102,8 @@ impl Printer<'_> {
                 quote!(#found.get()#sweeps)
             }
             Target::Operator { row, assigns, .. } => {
-                let row = row.map(|row| format_ident!("{}", row.name())).map_or(quote!(Convert), |row| quote!(rows::#row));
+                let row =
+                    row.map(|row| format_ident!("{}", row.name())).map_or(quote!(Convert), |row| quote!(rows::#row));
                 if *assigns { quote!(#rt::Update::<#rt::#row>::NEW) } else { quote!(#rt::Operation::<#rt::#row>::NEW) }
             }
         };
@@ -115,8 +119,10 @@ impl Printer<'_> {
     /// Code that finds the callee of `call`, and the function itself as a value.
     fn resolve(&mut self, call: &Call) -> (TokenStream, TokenStream) {
         let callee = &self.host.callees[&call.callee];
-        let (rt, alias, span, module) = (self.rt.clone(), alias(call.callee, callee), callee.span, self.stand_in_module.clone());
-        let (site, sweeps, name) = (self.witness(Witnessed::Site(call.callee.0)), self.sweeps(call.callee), callee.target.name());
+        let (rt, alias, span, module) =
+            (self.rt.clone(), alias(call.callee, callee), callee.span, self.stand_in_module.clone());
+        let (site, sweeps, name) =
+            (self.witness(Witnessed::Site(call.callee.0)), self.sweeps(call.callee), callee.target.name());
         let turbofish = |path: &syn::Path| match &path.segments.last()?.arguments {
             syn::PathArguments::AngleBracketed(generics) => Some(quote!(#sweeps.with_generics #generics(#site);)),
             _ => None,
@@ -150,8 +156,10 @@ impl Printer<'_> {
             }
             Target::Method { name: method, turbofish, .. } => {
                 let Some(Arg::Receiver(place, _)) = call.args.first() else { unreachable!("a method has a receiver") };
-                let (found, place, resolver) = (self.witness(Witnessed::Callee(call.callee.0)), self.place(place, false), hidden::resolver(&name));
-                let resolve = locate(quote!(#found.pin((*#rt::witness_of(&#place).bare().bare().imagine()).#resolver())), span);
+                let (found, place, resolver) =
+                    (self.witness(Witnessed::Callee(call.callee.0)), self.place(place, false), hidden::resolver(&name));
+                let resolve =
+                    locate(quote!(#found.pin((*#rt::witness_of(&#place).bare().bare().imagine()).#resolver())), span);
                 // The closure gives rustc the types among the generic arguments, but not the constants.
                 let is_constant = |argument: &syn::GenericArgument| matches!(argument, syn::GenericArgument::Const(_));
                 let generics = turbofish.iter().filter(|generics| generics.args.iter().any(is_constant));
@@ -171,7 +179,8 @@ impl Printer<'_> {
         let (rt, span) = (self.rt.clone(), callee.span);
         let (site, sweeps) = (self.witness(Witnessed::Site(call.callee.0)), self.sweeps(call.callee));
         let [mode, tape, saved, once] = ["mode", "tape", "saved", "once"].map(|part| self.fixed(part));
-        let method = matches!(callee.target, Target::Method { .. }).then(|| self.witness(Witnessed::Callee(call.callee.0)));
+        let method =
+            matches!(callee.target, Target::Method { .. }).then(|| self.witness(Witnessed::Callee(call.callee.0)));
         // What concerns a receiver goes through its method, which knows how that is taken.
         let adapt = |at: usize, step: TokenStream, code: TokenStream| match &method {
             Some(method) if at == 0 => quote_spanned!(span=> #method.get().#step(#code)),
@@ -193,11 +202,14 @@ impl Printer<'_> {
             Sweep::Backward { again, slots, seed } => {
                 let supply = |(at, again): (usize, &Option<(Arg, Atom)>)| match again {
                     Some((arg, flag)) => adapt(at, quote!(again), self.again(arg, *flag, callee)),
-                    None if at == 0 && method.is_some() => adapt(at, quote!(again), quote!(::core::option::Option::None)),
+                    None if at == 0 && method.is_some() => {
+                        adapt(at, quote!(again), quote!(::core::option::Option::None))
+                    }
                     None => quote!(#sweeps.gone()),
                 };
                 let again: Vec<TokenStream> = again.iter().enumerate().map(supply).collect();
-                let (slots, seed) = (self.slots(slots, callee), seed.map_or(quote!(#sweeps.unused()), |seed| self.atom(seed).0));
+                let (slots, seed) =
+                    (self.slots(slots, callee), seed.map_or(quote!(#sweeps.unused()), |seed| self.atom(seed).0));
                 return quote_spanned!(span=> #sweeps.backward(#site, #mode, #saved, (#(#again,)*), #slots, #seed););
             }
         };
@@ -216,7 +228,8 @@ impl Printer<'_> {
             Arg::Ref(place, mutability) => self.borrow(place, *mutability).0,
             Arg::Receiver(place, _) => {
                 let writes = matches!(callee.target, Target::Method { lends_mutably: true, .. });
-                let (place, take) = (self.place(place, writes).within(Level::Primary), hidden::taker(&callee.target.name()));
+                let (place, take) =
+                    (self.place(place, writes).within(Level::Primary), hidden::taker(&callee.target.name()));
                 quote!(#place.#take())
             }
             Arg::Inline(foreign) => self.foreign(foreign),
@@ -242,7 +255,8 @@ impl Printer<'_> {
 
     fn slots(&mut self, slots: &[Option<Place>], callee: &Callee) -> TokenStream {
         let (rt, spans) = (self.rt.clone(), &callee.arg_spans);
-        let span = slots.iter().zip(spans).rfind(|(slot, _)| slot.is_some()).map_or(Span::call_site(), |(_, span)| *span);
+        let span =
+            slots.iter().zip(spans).rfind(|(slot, _)| slot.is_some()).map_or(Span::call_site(), |(_, span)| *span);
         let slot = |((slot, &span), origin): ((&Option<Place>, &Span), &Origin)| {
             let Some(place) = slot else { return locate(quote!(#rt::Discard), span) };
             let mut slot = self.borrow(place, Mutability::Mutable).0;

@@ -19,8 +19,10 @@ impl Printer<'_> {
     /// Notes the variables whose tangent types the function's checks will ask for.
     pub fn survey_origins(&mut self) {
         let calls = self.host.callees.values().filter(|callee| !matches!(callee.target, Target::Operator { .. }));
-        let origins = calls.flat_map(|callee| &callee.origins).chain(self.host.expectations.values().map(|check| &check.origin));
-        let fields = origins.flat_map(|origin| if let Origin::Fields(fields) = origin { fields.as_slice() } else { &[] });
+        let origins =
+            calls.flat_map(|callee| &callee.origins).chain(self.host.expectations.values().map(|check| &check.origin));
+        let fields =
+            origins.flat_map(|origin| if let Origin::Fields(fields) = origin { fields.as_slice() } else { &[] });
         let checked = self.host.expectations.values().flat_map(|check| check.target.iter().chain([&check.value]));
         self.mirrored.extend(fields.chain(checked).map(|place| place.root).filter(|&root| !self.vars.is_scalar(root)));
     }

@@ -31,7 +31,8 @@ pub enum SlotKind {
     Partial,
 }
 
-const LETTERS: [(SlotKind, char); 4] = [(SlotKind::Passive, 'p'), (SlotKind::Whole, 'w'), (SlotKind::Items, 'i'), (SlotKind::Partial, 'f')];
+const LETTERS: [(SlotKind, char); 4] =
+    [(SlotKind::Passive, 'p'), (SlotKind::Whole, 'w'), (SlotKind::Items, 'i'), (SlotKind::Partial, 'f')];
 
 impl SlotKind {
     pub fn letter(self) -> char {
@@ -75,7 +76,8 @@ impl Interface<'_> {
     /// The contract's functions, for arguments with these names and slots.
     pub fn declarations(&self, names: &[Ident], slots: &[SlotKind]) -> [Declaration; 4] {
         let Interface { signature, rt, .. } = self;
-        let (types, output): (Vec<_>, _) = (signature.parameters.iter().map(|parameter| &parameter.ty).collect(), &signature.output);
+        let (types, output): (Vec<_>, _) =
+            (signature.parameters.iter().map(|parameter| &parameter.ty).collect(), &signature.output);
         let slots = signature.parameters.iter().zip(slots).map(|(parameter, &kind)| self.slot_type(parameter, kind));
         let mut seed = self.tangent(&signature.differentiated);
         if signature.aux {
@@ -90,10 +92,16 @@ impl Interface<'_> {
         let start = [function, site.clone(), mode.clone(), one("tape", quote!(&mut #rt::Tape))].concat();
         let arguments: Vec<_> = names.iter().zip(&types).map(|(name, ty)| (name.clone(), quote!(#ty))).collect();
         let adjoints = [one("slots", quote!((#(#slots,)*))), one("seed", seed)].concat();
-        let (saved, again) = (one("saved", quote!(&mut #rt::Saved<'_>)), one("again", quote!((#(::core::option::Option<#types>,)*))));
-        let declare = |name, parameters: &[Vec<_>], output| Declaration { name, parameters: parameters.concat(), output };
+        let (saved, again) =
+            (one("saved", quote!(&mut #rt::Saved<'_>)), one("again", quote!((#(::core::option::Option<#types>,)*))));
+        let declare =
+            |name, parameters: &[Vec<_>], output| Declaration { name, parameters: parameters.concat(), output };
         [
-            declare("forward", &[start.clone(), one("given", quote!([bool; #arity])), arguments.clone()], quote!(#output)),
+            declare(
+                "forward",
+                &[start.clone(), one("given", quote!([bool; #arity])), arguments.clone()],
+                quote!(#output),
+            ),
             declare("backward", &[site.clone(), mode, saved, again, adjoints.clone()], quote!(())),
             declare("fused", &[start, one("once", quote!(bool)), arguments, adjoints], quote!(#output)),
             declare("is_repeatable", &[site, one("depth", quote!(u32))], quote!(bool)),
@@ -109,14 +117,19 @@ pub fn functions(derivatives: &Derivatives, interface: &Interface) -> (TokenStre
             let (lowered, module) = (&body.0, hidden::item("stand_ins", interface.stem));
             let printer = Printer::new(&lowered.function.vars, &lowered.host, rt.clone(), module);
             let stand_ins = printer.stand_ins();
-            let (names, bodies) = sweeps::bodies(interface, &derivatives.options.krate, &lowered.function, &body.1, printer);
+            let (names, bodies) =
+                sweeps::bodies(interface, &derivatives.options.krate, &lowered.function, &body.1, printer);
             (stand_ins, names, bodies)
         }
         (Source::Trait, _) => (TokenStream::new(), names, derivatives.dispatch()),
         (Source::Rules, Some(rules)) => (TokenStream::new(), names.clone(), rules.bodies(interface, &names)),
         (Source::Rules, None) => {
             let stub = quote!({ #rt::never() });
-            (TokenStream::new(), names, Bodies { forward: stub.clone(), backward: stub.clone(), fused: stub, is_repeatable: quote!({ false }) })
+            (
+                TokenStream::new(),
+                names,
+                Bodies { forward: stub.clone(), backward: stub.clone(), fused: stub, is_repeatable: quote!({ false }) },
+            )
         }
     };
     let (generics, bounds, attributes) = (&interface.generics, interface.bounds(), attributes());

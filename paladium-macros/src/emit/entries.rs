@@ -87,7 +87,12 @@ impl Entries<'_> {
             };
             reports.extend(parameter.picks.iter().map(pick));
             if parameter.picks.is_empty() {
-                reports.push(Report { name: parameter.name.clone(), buffer: self.interface.buffer(parameter), ty, value: quote!(#gradient) });
+                reports.push(Report {
+                    name: parameter.name.clone(),
+                    buffer: self.interface.buffer(parameter),
+                    ty,
+                    value: quote!(#gradient),
+                });
             }
         }
         reports.iter_mut().for_each(|report| report.name.set_span(proc_macro2::Span::call_site()));
@@ -151,7 +156,7 @@ impl Entries<'_> {
             let (gradient, adjoint, ty) =
                 (local("grad", parameter), local("adjoint", parameter), self.interface.tangent(&parameter.ty));
             match (kind != SlotKind::Passive, parameter.is_active, parameter.is_mutable_reference()) {
-_ if kind == SlotKind::Partial => return quote!(#rt::Picked(&mut *#gradient)),
+                _ if kind == SlotKind::Partial => return quote!(#rt::Picked(&mut *#gradient)),
                 (false, ..) => return quote!(#rt::Discard),
                 (true, true, false) => return quote!(&mut *#gradient),
                 (true, false, _) => before.extend(quote!(let mut #adjoint: #ty = #rt::empty();)),
@@ -162,8 +167,7 @@ _ if kind == SlotKind::Partial => return quote!(#rt::Picked(&mut *#gradient)),
             }
             quote!(&mut #adjoint)
         };
-        let slots: Vec<_> =
-            self.interface.signature.parameters.iter().zip(&self.interface.slots).map(slot).collect();
+        let slots: Vec<_> = self.interface.signature.parameters.iter().zip(&self.interface.slots).map(slot).collect();
         (before, quote!((#(#slots,)*)), after)
     }
 
@@ -247,17 +251,17 @@ _ if kind == SlotKind::Partial => return quote!(#rt::Picked(&mut *#gradient)),
         let mut generics = generics.clone();
         generics.params.push(parse_quote!(PaladiumKept));
         quote! {
-            #[inline(always)]
-            fn run #generics(
- self, _: #site, #declared #(#buffers)* #seed: #seed_type, #(#adjoints)* #keep: impl ::core::ops::Fn(#output) -> PaladiumKept,
-            ) -> PaladiumKept #bounds {
-                #fast
-                #before
-                let #kept = #careful;
-                #after
-                #kept
-            }
-        }
+                   #[inline(always)]
+                   fn run #generics(
+        self, _: #site, #declared #(#buffers)* #seed: #seed_type, #(#adjoints)* #keep: impl ::core::ops::Fn(#output) -> PaladiumKept,
+                   ) -> PaladiumKept #bounds {
+                       #fast
+                       #before
+                       let #kept = #careful;
+                       #after
+                       #kept
+                   }
+               }
     }
 
     fn sweeps(&self) -> Ident {
@@ -269,7 +273,7 @@ _ if kind == SlotKind::Partial => return quote!(#rt::Picked(&mut *#gradient)),
         let (rt, site, passed) = (&self.interface.rt, self.interface.site(), self.passed());
         let gradients = self.active().map(|parameter| local("grad", parameter));
         let sweeps = self.sweeps();
-quote!(#sweeps.run(#rt::witness() as #site, #passed #(#pass #gradients,)* #seeds #keep))
+        quote!(#sweeps.run(#rt::witness() as #site, #passed #(#pass #gradients,)* #seeds #keep))
     }
 
     /// The calls for a result that is one float, and the type of the gradients that `trace` names.
@@ -279,12 +283,13 @@ quote!(#sweeps.run(#rt::witness() as #site, #passed #(#pass #gradients,)* #seeds
         let ((declared, receive), zeros, name) = (self.declared_publicly(), self.zeros(), function.sig.ident.unraw());
         let (loss, value_type, bounds) =
             (self.interface.tangent(&signature.differentiated), &signature.value, self.interface.member_bounds());
- let bounds = quote!(#bounds for<'paladium> #loss: #rt::Loss);
+        let bounds = quote!(#bounds for<'paladium> #loss: #rt::Loss);
         let unused = self.outputs().map(|_| quote!(#rt::empty()));
         let seeds = quote!(<#loss as #rt::Loss>::unit_seed(), #(#unused,)*);
         let (value, out) = (private_ident("value"), private_ident("out"));
         let (reports, (grads, grads_type)) = (self.reports(), self.grads());
-        let (fields, gradients) = (reports.iter().map(|report| &report.name), reports.iter().map(|report| &report.value));
+        let (fields, gradients) =
+            (reports.iter().map(|report| &report.name), reports.iter().map(|report| &report.value));
         let types: Vec<_> = reports.iter().map(|report| &report.ty).collect();
         let out_type = bundle(reports.iter().map(|Report { buffer, .. }| quote!(&mut #buffer)));
         let whole = self.call_run(quote!(&mut), seeds.clone(), quote!(|result| result));
@@ -311,12 +316,13 @@ quote!(#sweeps.run(#rt::witness() as #site, #passed #(#pass #gradients,)* #seeds
             ),
         ];
         let allow = super::allow_all();
-let entries = entries.map(|(entry, what, ty, body)| {
+        let entries = entries.map(|(entry, what, ty, body)| {
             let (entry, doc, ty) =
                 (self.interface.entry_name(entry), format!("{what} `{name}`."), signature.wrapped(parse_quote!(#ty)));
             quote!(#[doc = #doc] #[inline] #allow #vis fn #entry #generics(#declared) -> #ty #bounds { #receive #zeros #body })
         });
-        let (into, entry, output) = (self.overwriting(&out, seeds), self.interface.entry_name("value_and_grad_into"), &signature.output);
+        let (into, entry, output) =
+            (self.overwriting(&out, seeds), self.interface.entry_name("value_and_grad_into"), &signature.output);
         let doc = format!("The value of `{name}`. Its gradient overwrites `out`.");
         quote! {
             #(#entries)*
@@ -356,8 +362,13 @@ let entries = entries.map(|(entry, what, ty, body)| {
         let (own, sweeps, allow) = (self.interface.own_generics(), self.sweeps(), super::allow_all());
         let [vjp_name, pullback_name] = ["vjp", "pullback"].map(|call| self.interface.entry_name(call));
         let [dy, seed, value, tape, shape] = ["dy", "seed", "value", "tape", "shape"].map(private_ident);
-        let ((declared, receive), passed, zeros, bounds, name) =
-            (self.declared_publicly(), self.passed(), self.zeros(), self.interface.member_bounds(), function.sig.ident.unraw());
+        let ((declared, receive), passed, zeros, bounds, name) = (
+            self.declared_publicly(),
+            self.passed(),
+            self.zeros(),
+            self.interface.member_bounds(),
+            function.sig.ident.unraw(),
+        );
         let adjoints: Vec<_> = self.outputs().map(|parameter| local("adjoint", parameter)).collect();
         let is_unit = matches!(Written::of(&signature.differentiated), Written::Tuple(parts) if parts.is_empty())
             && !adjoints.is_empty();
@@ -379,7 +390,7 @@ let entries = entries.map(|(entry, what, ty, body)| {
         let gradients: Vec<_> = self.active().map(|parameter| local("grad", parameter)).collect();
         let ((grads, grads_type), value_type) = (self.grads(), &signature.value);
 
-let run = self.call_run(quote!(&mut), quote!(#seed, #(#adjoints,)*), quote!(|result| result));
+        let run = self.call_run(quote!(&mut), quote!(#seed, #(#adjoints,)*), quote!(|result| result));
         let vjp = self.mapped(run, quote!({ #rt::check_seed(&#shape, &#zero_dy); (#value, #grads) }));
         let (given_type, take) = if is_unit {
             (quote!(impl #rt::OutputSeed<#dy_type>), quote!(#rt::OutputSeed::into_seed(#dy)))
@@ -456,7 +467,9 @@ let run = self.call_run(quote!(&mut), quote!(#seed, #(#adjoints,)*), quote!(|res
 
     /// The name of the struct that `trace` gives its gradients in.
     fn named(&self) -> Ident {
-        let capitalise = |word: &str| word.chars().take(1).flat_map(char::to_uppercase).chain(word.chars().skip(1)).collect::<String>();
+        let capitalise = |word: &str| {
+            word.chars().take(1).flat_map(char::to_uppercase).chain(word.chars().skip(1)).collect::<String>()
+        };
         format_ident!("GradientsOf{}", self.interface.stem.split('_').map(capitalise).collect::<String>())
     }
 
@@ -470,11 +483,11 @@ let run = self.call_run(quote!(&mut), quote!(#seed, #(#adjoints,)*), quote!(|res
             fields.iter().map(|field| format!("The gradient in `{field}`.")),
         );
         quote! {
- #[doc = #doc]
- #[doc(hidden)]
-            #[derive(::core::clone::Clone, ::core::marker::Copy, ::core::fmt::Debug, ::core::cmp::PartialEq)]
-            pub struct #named<#(#types),*> { #(#[doc = #field_docs] pub #fields: #types),* }
-        }
+        #[doc = #doc]
+        #[doc(hidden)]
+                   #[derive(::core::clone::Clone, ::core::marker::Copy, ::core::fmt::Debug, ::core::cmp::PartialEq)]
+                   pub struct #named<#(#types),*> { #(#[doc = #field_docs] pub #fields: #types),* }
+               }
     }
 
     /// The public calls.

@@ -152,7 +152,11 @@ impl Printer<'_> {
         };
         let values: Vec<TokenStream> = fields.iter().map(field).collect();
         let base = base.map(|base| self.place(base, false)).into_iter();
-        if let [(Step::Deref, _)] = fields { quote!(#name(#(#values)*)) } else { quote!(#name { #(#values,)* #(..#base)* }) }
+        if let [(Step::Deref, _)] = fields {
+            quote!(#name(#(#values)*))
+        } else {
+            quote!(#name { #(#values,)* #(..#base)* })
+        }
     }
 
     fn binary(&mut self, a: Atom, op: TokenStream, b: Atom, level: Level) -> Code {
@@ -223,9 +227,9 @@ impl Printer<'_> {
 
     pub fn foreign(&mut self, foreign: &Foreign) -> TokenStream {
         if let Some(check) = self.expectation(foreign.code) {
-return check;
-}
-let fill = |input: &Input| match input {
+            return check;
+        }
+        let fill = |input: &Input| match input {
             Input::Value(atom) => self.atom(*atom).within(Level::Primary),
             Input::Reads(place) => self.place(place, false).within(Level::Primary),
             Input::Writes(place) => self.place(place, self.vars[place.root].mutable).within(Level::Primary),

@@ -30,13 +30,23 @@ pub struct Interface<'a> {
 }
 
 impl<'a> Interface<'a> {
-    pub fn new(function: &'a syn::ItemFn, signature: &'a Signature, rt: TokenStream, lowered: Option<&Lowered>, stem: &'a str) -> Self {
+    pub fn new(
+        function: &'a syn::ItemFn,
+        signature: &'a Signature,
+        rt: TokenStream,
+        lowered: Option<&Lowered>,
+        stem: &'a str,
+    ) -> Self {
         let names = signature.generics.type_params().map(|parameter| parameter.ident.clone());
-        let floats: Vec<Ident> =
-            lowered.map_or_else(|| names.filter(|name| signature.is_generic_float(name)).collect(), |lowered| lowered.generic_floats.clone());
+        let floats: Vec<Ident> = lowered.map_or_else(
+            || names.filter(|name| signature.is_generic_float(name)).collect(),
+            |lowered| lowered.generic_floats.clone(),
+        );
         let slot = |(at, parameter): (usize, &Parameter)| match lowered {
             Some(lowered) if lowered.is_partial[at] => SlotKind::Partial,
-            _ if !lowered.map_or(parameter.is_active, |lowered| lowered.function.params[at].active) => SlotKind::Passive,
+            _ if !lowered.map_or(parameter.is_active, |lowered| lowered.function.params[at].active) => {
+                SlotKind::Passive
+            }
             _ if Self::has_slice_slot(parameter) => SlotKind::Items,
             _ => SlotKind::Whole,
         };
@@ -47,7 +57,13 @@ impl<'a> Interface<'a> {
     }
 
     fn is_outer(&self, parameter: &syn::GenericParam) -> bool {
-        let name = |parameter: &syn::GenericParam| words(parameter).first().cloned().filter(|word| word != "const").or(name_of(parameter).map(Ident::to_string));
+        let name = |parameter: &syn::GenericParam| {
+            words(parameter)
+                .first()
+                .cloned()
+                .filter(|word| word != "const")
+                .or(name_of(parameter).map(Ident::to_string))
+        };
         self.signature.owner.iter().flat_map(|owner| &owner.generics.params).any(|outer| name(outer) == name(parameter))
     }
 
@@ -184,9 +200,14 @@ impl<'a> Interface<'a> {
             quote!(<#(#declared),*>)
         };
         let holder = |(name, parameters): &(Ident, Vec<&syn::GenericParam>)| {
-            let types = parameters.iter().copied().filter(|parameter| matches!(parameter, syn::GenericParam::Type(_))).filter_map(name_of);
+            let types = parameters
+                .iter()
+                .copied()
+                .filter(|parameter| matches!(parameter, syn::GenericParam::Type(_)))
+                .filter_map(name_of);
             let declared = declare(parameters);
-            (!parameters.is_empty()).then(|| quote!(#[doc(hidden)] pub struct #name #declared(#(::core::marker::PhantomData<#types>),*);))
+            (!parameters.is_empty())
+                .then(|| quote!(#[doc(hidden)] pub struct #name #declared(#(::core::marker::PhantomData<#types>),*);))
         };
         let (rt, holders, names) = (&self.rt, self.holders(), self.own_names(true));
         let (own, declared) = (&holders[0].0, declare(&holders[0].1));

@@ -13,13 +13,23 @@ use crate::item::Declared;
 use crate::written::Written;
 
 /// The resolver of the method `signature`, and what hands over its receiver if that is taken by value.
-fn method_resolvers(rt: &TokenStream, vis: &syn::Visibility, signature: &syn::Signature, sweeps: TokenStream) -> Option<TokenStream> {
+fn method_resolvers(
+    rt: &TokenStream,
+    vis: &syn::Visibility,
+    signature: &syn::Signature,
+    sweeps: TokenStream,
+) -> Option<TokenStream> {
     let (name, allow) = (signature.ident.unraw().to_string(), allow_all());
     let (resolver, take) = (hidden::resolver(&name), hidden::taker(&name));
     let (by, taker) = match Written::of(&signature.receiver()?.ty) {
         Written::Ref(_, Mutability::Shared) => (quote!(ByRef), None),
         Written::Ref(_, Mutability::Mutable) => (quote!(ByMut), None),
-        _ => (quote!(ByValue), Some(quote!(#[doc(hidden)] #[inline(always)] #allow #vis fn #take(self) -> Self where Self: ::core::marker::Sized { self }))),
+        _ => (
+            quote!(ByValue),
+            Some(
+                quote!(#[doc(hidden)] #[inline(always)] #allow #vis fn #take(self) -> Self where Self: ::core::marker::Sized { self }),
+            ),
+        ),
     };
     Some(quote! {
         #[doc(hidden)] #allow
@@ -51,7 +61,8 @@ fn fail(mode: &Ident, message: &str) -> TokenStream {
 
 /// The hidden method of the trait `name` that only an annotated `impl` overrides.
 pub fn annotation_guard(name: &Ident) -> TokenStream {
-    let message = format!("a derivative goes through an `impl {name}` that has none; put `#[differentiable]` on that `impl`");
+    let message =
+        format!("a derivative goes through an `impl {name}` that has none; put `#[differentiable]` on that `impl`");
     let (guard, mode, allow) = (hidden::of_trait("annotated", "impl"), private_ident("mode"), allow_all());
     let body = fail(&mode, &message);
     quote!(#[doc(hidden)] #allow fn #guard<Mode>(#mode: &Mode) where Self: ::core::marker::Sized #body)
@@ -59,7 +70,8 @@ pub fn annotation_guard(name: &Ident) -> TokenStream {
 
 /// For a differentiable method that an `impl` marks as passive, what keeps it from the default's derivative.
 pub fn passive_override(declared: &Declared) -> TokenStream {
-    let message = format!("a derivative goes through the method `{}`, which this `impl` marks as `#[passive]`", declared.name);
+    let message =
+        format!("a derivative goes through the method `{}`, which this `impl` marks as `#[passive]`", declared.name);
     let (guard, mode, allow) = (hidden::of_trait("inherited", &declared.name), private_ident("mode"), allow_all());
     let body = fail(&mode, &message);
     quote!(#[doc(hidden)] #allow fn #guard<Mode>(#mode: &Mode) #body)
@@ -85,7 +97,8 @@ impl Derivatives {
         let (interface, sweeps, allow) = (self.interface(), self.sweeps_type(), allow_all());
         let (rt, generics, bounds) = (&interface.rt, interface.own_generics(), interface.member_bounds());
         let (types, output) = (self.signature.parameters.iter().map(|parameter| &parameter.ty), &self.signature.output);
-        let (of_method, resolver) = (method_resolvers(rt, vis, &self.function.sig, quote!(#sweeps)), hidden::path_resolver(&self.name()));
+        let (of_method, resolver) =
+            (method_resolvers(rt, vis, &self.function.sig, quote!(#sweeps)), hidden::path_resolver(&self.name()));
         quote! {
             #of_method
             #[doc(hidden)] #allow
@@ -98,8 +111,10 @@ impl Derivatives {
         let (interface, attributes, allow) = (self.interface(), attributes(), allow_all());
         let (generics, bounds) = (interface.own_generics(), interface.member_bounds());
         let define = |declaration: Declaration| {
-            let (name, output, body) = (hidden::of_trait(declaration.name, &self.name()), &declaration.output, body(&declaration));
-            let parameters = declaration.parameters.iter().filter(|(name, _)| name != "site").map(|(name, ty)| quote!(#name: #ty));
+            let (name, output, body) =
+                (hidden::of_trait(declaration.name, &self.name()), &declaration.output, body(&declaration));
+            let parameters =
+                declaration.parameters.iter().filter(|(name, _)| name != "site").map(|(name, ty)| quote!(#name: #ty));
             quote!(#attributes #allow fn #name #generics(#(#parameters),*) -> #output #bounds { #body })
         };
         interface.declarations(&interface.argument_names(), slots).into_iter().map(define).collect()
@@ -113,7 +128,9 @@ impl Derivatives {
             let (at, tangent) = (syn::Index::from(at), interface.tangent(&parameter.ty));
             match kind {
                 SlotKind::Passive => quote!(#rt::Discard),
-                SlotKind::Whole if interface.slots[at.index as usize] == SlotKind::Items => quote!(#rt::Slot::<#tangent>::tangent(&mut #slots.#at, 0)),
+                SlotKind::Whole if interface.slots[at.index as usize] == SlotKind::Items => {
+                    quote!(#rt::Slot::<#tangent>::tangent(&mut #slots.#at, 0))
+                }
                 _ => quote!(#slots.#at),
             }
         };
@@ -123,7 +140,10 @@ impl Derivatives {
             "slots" => quote!((#(#adapted,)*)),
             _ => quote!(#name),
         };
-        let (arguments, has_slots) = (declaration.parameters.iter().map(argument), declaration.parameters.iter().any(|(name, _)| *name == slots));
+        let (arguments, has_slots) = (
+            declaration.parameters.iter().map(argument),
+            declaration.parameters.iter().any(|(name, _)| *name == slots),
+        );
         let rebind = has_slots.then(|| quote!(let mut #slots = #slots;));
         quote!(#rebind #sweeps.#name(#(#arguments),*))
     }
@@ -142,7 +162,8 @@ impl Derivatives {
             Some(default) if declaration.name == "is_repeatable" => default.hand_on(declaration, &interface.slots),
             None if declaration.name == "is_repeatable" => quote!(false),
             _ => {
-                let call = default.map_or(quote!(#rt::never()), |default| default.hand_on(declaration, &interface.slots));
+                let call =
+                    default.map_or(quote!(#rt::never()), |default| default.hand_on(declaration, &interface.slots));
                 quote!(#(#owner::#guards(&#mode);)* #call)
             }
         });
@@ -152,12 +173,14 @@ impl Derivatives {
     /// The sweeps of a trait's method, which call its hidden methods.
     pub(super) fn dispatch(&self) -> Bodies {
         let interface = self.interface();
-        let (owner, generics) = (interface.owner_path(), [interface.own_names(true), interface.own_names(false)].concat());
-        let [forward, backward, fused, is_repeatable] = interface.declarations(&interface.argument_names(), &interface.slots).map(|declaration| {
-            let name = hidden::of_trait(declaration.name, &self.name());
-            let arguments = declaration.parameters.iter().map(|(name, _)| name).filter(|name| *name != "site");
-            quote!({ #owner::#name::<#(#generics),*>(#(#arguments),*) })
-        });
+        let (owner, generics) =
+            (interface.owner_path(), [interface.own_names(true), interface.own_names(false)].concat());
+        let [forward, backward, fused, is_repeatable] =
+            interface.declarations(&interface.argument_names(), &interface.slots).map(|declaration| {
+                let name = hidden::of_trait(declaration.name, &self.name());
+                let arguments = declaration.parameters.iter().map(|(name, _)| name).filter(|name| *name != "site");
+                quote!({ #owner::#name::<#(#generics),*>(#(#arguments),*) })
+            });
         Bodies { forward, backward, fused, is_repeatable }
     }
 }

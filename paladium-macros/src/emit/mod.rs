@@ -79,7 +79,13 @@ pub struct Derivatives {
 }
 
 impl Derivatives {
-    pub fn new(function: syn::ItemFn, signature: Signature, options: Options, lowered: Option<Lowered>, stem: String) -> Self {
+    pub fn new(
+        function: syn::ItemFn,
+        signature: Signature,
+        options: Options,
+        lowered: Option<Lowered>,
+        stem: String,
+    ) -> Self {
         let differentiate = |mut lowered: Lowered| {
             let sweeps = paladium_ir::reverse(&mut lowered.function);
             Source::Body(Box::new((lowered, sweeps)))
@@ -112,7 +118,11 @@ impl Derivatives {
                 contains(&function.body, |stmt| stmt.is_loop() || matches!(stmt, Stmt::Call(call) if call.fuses)),
             ),
             None => (
-                self.signature.parameters.iter().map(|parameter| crate::written::is_plainly_copy(&parameter.ty)).collect(),
+                self.signature
+                    .parameters
+                    .iter()
+                    .map(|parameter| crate::written::is_plainly_copy(&parameter.ty))
+                    .collect(),
                 matches!(self.source, Source::Trait),
             ),
         };
@@ -143,8 +153,10 @@ impl Derivatives {
             quote_spanned!(span=> let _ = #rt::BranchOnEquality;)
         };
         let warnings: TokenStream = self.lowered()?.host.equality_tests.iter().map(warn).collect();
-        let is_lint = |attribute: &&syn::Attribute| attribute.path().is_ident("allow") || attribute.path().is_ident("expect");
-        let lints = self.function.attrs.iter().filter(is_lint).filter_map(|attribute| attribute.meta.require_list().ok());
+        let is_lint =
+            |attribute: &&syn::Attribute| attribute.path().is_ident("allow") || attribute.path().is_ident("expect");
+        let lints =
+            self.function.attrs.iter().filter(is_lint).filter_map(|attribute| attribute.meta.require_list().ok());
         let lints = lints.map(|list| &list.tokens);
         (!warnings.is_empty()).then(|| quote!(#(#[allow(#lints)])* const _: () = { #warnings };))
     }

@@ -88,8 +88,8 @@ impl<'a> Printer<'a> {
             mirrored: HashSet::new(),
             pending: Vec::new(),
             use_counts: HashMap::new(),
-stand_in_module,
-checks: false,
+            stand_in_module,
+            checks: false,
             concrete: host.literal_types.iter().map(|&ty| vars.types.resolve(ty)).collect(),
         }
     }
@@ -128,7 +128,7 @@ checks: false,
             Witnessed::Scalar(ty) => format!("type{}", ty.index()),
             Witnessed::Tangent(var) => format!("tangent{}", var.index()),
             Witnessed::Site(snippet) => format!("call{snippet}"),
-Witnessed::Callee(snippet) => format!("method{snippet}"),
+            Witnessed::Callee(snippet) => format!("method{snippet}"),
         });
         self.witnesses.insert(what, name.clone());
         name
@@ -263,8 +263,8 @@ Witnessed::Callee(snippet) => format!("method{snippet}"),
             self.vars[place.root].ty,
         );
         for (at, step) in place.path.iter().enumerate() {
-            let is_implicit =
-                !self.vars.types.is_opaque(ty) && !matches!(place.path.get(at + 1), None | Some(Step::Payload | Step::Variant { .. }));
+            let is_implicit = !self.vars.types.is_opaque(ty)
+                && !matches!(place.path.get(at + 1), None | Some(Step::Payload | Step::Variant { .. }));
             ty = self.vars.types.project(ty, step);
             let base = code.clone().within(Level::Primary);
             let tokens = match *step {
@@ -297,8 +297,14 @@ Witnessed::Callee(snippet) => format!("method{snippet}"),
                     quote!(#base.#member)
                 }
             };
-            code =
-                Code(tokens, if matches!(step, Step::Deref | Step::Payload | Step::Variant { .. }) { Level::Prefix } else { Level::Primary });
+            code = Code(
+                tokens,
+                if matches!(step, Step::Deref | Step::Payload | Step::Variant { .. }) {
+                    Level::Prefix
+                } else {
+                    Level::Primary
+                },
+            );
         }
         code
     }

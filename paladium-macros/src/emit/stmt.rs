@@ -198,7 +198,11 @@ impl Printer<'_> {
             }
             Stmt::Truncate(place, len) => {
                 let (len, vec) = (self.index(*len), self.borrow(place, Mutability::Mutable));
-                if self.vars[place.root].tangent.is_some() { quote!(#rt::Items::at_most(#vec, #len);) } else { quote!(::std::vec::Vec::truncate(#vec, #len);) }
+                if self.vars[place.root].tangent.is_some() {
+                    quote!(#rt::Items::at_most(#vec, #len);)
+                } else {
+                    quote!(::std::vec::Vec::truncate(#vec, #len);)
+                }
             }
             Stmt::Swap(a, b) => match a.as_item().zip(b.as_item()).filter(|((a, _), (b, _))| a == b) {
                 Some(((sequence, first), (_, second))) => {

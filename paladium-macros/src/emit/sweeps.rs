@@ -50,13 +50,16 @@ impl Writer<'_> {
         let is_other = |snippet: &Snippet| !matches!(&self.printer.host.callees[snippet].target, Target::Function(path) if is_free && path.is_ident(name));
         let mut others = Vec::new();
         self.function.body.iter().for_each(|stmt| {
-            stmt.walk(&mut |stmt| others.extend(if let Stmt::Call(call) = stmt { Some(call.callee) } else { None }.filter(is_other)));
+            stmt.walk(&mut |stmt| {
+                others.extend(if let Stmt::Call(call) = stmt { Some(call.callee) } else { None }.filter(is_other))
+            });
         });
         if has_effects || others.is_empty() {
             return quote!({ !#has_effects });
         }
         let depth = self.printer.fixed("depth");
-        let (each, replay): (Vec<_>, _) = (others.iter().map(|&callee| self.printer.is_repeatable(callee, &depth)).collect(), self.replay());
+        let (each, replay): (Vec<_>, _) =
+            (others.iter().map(|&callee| self.printer.is_repeatable(callee, &depth)).collect(), self.replay());
         let (mode, rt) = (self.printer.fixed("mode"), &self.interface.rt);
         self.finish(quote!(let #mode = #rt::Guarded; #replay #depth > 0 #(&& #each)*))
     }
@@ -65,7 +68,8 @@ impl Writer<'_> {
     fn replay(&mut self) -> TokenStream {
         let (rt, [given, tape]) = (&self.interface.rt, ["given", "tape"].map(|part| self.printer.fixed(part)));
         let names: Vec<_> = self.function.params.iter().map(|param| self.printer.name(param.var)).collect();
-        let (types, forward) = (self.interface.signature.parameters.iter().map(|parameter| &parameter.ty), self.forward());
+        let (types, forward) =
+            (self.interface.signature.parameters.iter().map(|parameter| &parameter.ty), self.forward());
         quote!(if false {
             let (#(#names,)* #tape, #given): (#(#types,)* &mut #rt::Tape, [bool; _]) = #rt::never();
             { #forward };
@@ -108,9 +112,9 @@ impl Writer<'_> {
     /// The parameters whose slots are slices, whose lengths the backward sweep must know.
     fn sliced(&self) -> Vec<usize> {
         (0..self.interface.slots.len()).filter(|&at| self.interface.slots[at] == SlotKind::Items).collect()
-}
+    }
 
-fn forward(&mut self) -> TokenStream {
+    fn forward(&mut self) -> TokenStream {
         let (given, tape) = (self.printer.fixed("given"), self.printer.fixed("tape"));
         let flags: Vec<_> = self.sweeps.params.iter().map(|param| self.printer.name(param.given)).collect();
         let (mut measure, mut save) = (TokenStream::new(), TokenStream::new());
@@ -167,7 +171,7 @@ fn forward(&mut self) -> TokenStream {
         });
         let body = self.printer.sweep(&self.sweeps.backward);
         let replay = (!self.printer.witnesses.is_empty()).then(|| self.replay());
-self.finish(quote!(#replay let (#(#arguments,)*) = #again; #(let #flags = #arguments.is_some();)* #open #body))
+        self.finish(quote!(#replay let (#(#arguments,)*) = #again; #(let #flags = #arguments.is_some();)* #open #body))
     }
 
     fn fused(&mut self) -> TokenStream {

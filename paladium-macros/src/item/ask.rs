@@ -38,7 +38,10 @@ pub struct Declared {
 impl Summary {
     /// Three flags, and then for each method its name, its slots and `aux`, as in `010 area:w:0`.
     fn to_text(&self) -> String {
-        let flags: String = [self.is_float, self.needs_tangent, self.has_float_parameter].map(|flag| if flag { '1' } else { '0' }).iter().collect();
+        let flags: String = [self.is_float, self.needs_tangent, self.has_float_parameter]
+            .map(|flag| if flag { '1' } else { '0' })
+            .iter()
+            .collect();
         let method = |Declared { name, slots, aux }: &Declared| {
             format!(" {name}:{}:{}", slots.iter().map(|slot| slot.letter()).collect::<String>(), u8::from(*aux))
         };
@@ -47,21 +50,35 @@ impl Summary {
 
     fn from_text(text: &str) -> Option<Summary> {
         let mut words = text.split(' ');
-        let [is_float, needs_tangent, has_float_parameter] = <[u8; 3]>::try_from(words.next()?.as_bytes()).ok()?.map(|flag| flag == b'1');
+        let [is_float, needs_tangent, has_float_parameter] =
+            <[u8; 3]>::try_from(words.next()?.as_bytes()).ok()?.map(|flag| flag == b'1');
         let method = |word: &str| {
             let [name, slots, aux] = word.split(':').collect::<Vec<_>>()[..] else { return None };
-            Some(Declared { name: name.into(), slots: slots.chars().map(SlotKind::from_letter).collect::<Option<_>>()?, aux: aux == "1" })
+            Some(Declared {
+                name: name.into(),
+                slots: slots.chars().map(SlotKind::from_letter).collect::<Option<_>>()?,
+                aux: aux == "1",
+            })
         };
-        Some(Summary { is_float, needs_tangent, has_float_parameter, methods: words.map(method).collect::<Option<_>>()? })
+        Some(Summary {
+            is_float,
+            needs_tangent,
+            has_float_parameter,
+            methods: words.map(method).collect::<Option<_>>()?,
+        })
     }
 
     /// The macro through which the trait answers.
     pub fn answerer(&self, declaration: &syn::ItemTrait) -> TokenStream {
         // An exported macro's name must be its crate's only one, though `macro_rules!` may stamp out one trait twice.
         static COUNT: AtomicUsize = AtomicUsize::new(0);
-        let (vis, name, text, mut hasher) = (&declaration.vis, &declaration.ident, self.to_text(), DefaultHasher::new());
+        let (vis, name, text, mut hasher) =
+            (&declaration.vis, &declaration.ident, self.to_text(), DefaultHasher::new());
         (declaration.to_token_stream().to_string(), COUNT.fetch_add(1, Ordering::Relaxed)).hash(&mut hasher);
-        let (own, export) = (format_ident!("__paladium_{name}_{:x}", hasher.finish()), matches!(vis, syn::Visibility::Public(_)).then(|| quote!(#[macro_export])));
+        let (own, export) = (
+            format_ident!("__paladium_{name}_{:x}", hasher.finish()),
+            matches!(vis, syn::Visibility::Public(_)).then(|| quote!(#[macro_export])),
+        );
         quote! {
             #[doc(hidden)] #export #[allow(non_local_definitions, unused_macros)]
             macro_rules! #own {
@@ -110,7 +127,10 @@ impl Parse for Answers {
 
 impl Answers {
     fn listed(&self) -> TokenStream {
-        let answers = self.0.iter().map(|(path, summary)| [path.clone(), summary.as_ref().map(Summary::to_text).unwrap_or_default()]);
+        let answers = self
+            .0
+            .iter()
+            .map(|(path, summary)| [path.clone(), summary.as_ref().map(Summary::to_text).unwrap_or_default()]);
         answers.flatten().map(ToTokens::into_token_stream).collect()
     }
 }
@@ -141,7 +161,13 @@ impl Expansion {
         match &self.item {
             syn::Item::Fn(function) => bounds.visit_signature(&function.sig),
             syn::Item::Impl(block) => {
-                bounds.0.extend(block.trait_.iter().filter(|_| implementation::needs_answer(block)).map(|(_, path, _)| path.clone()));
+                bounds.0.extend(
+                    block
+                        .trait_
+                        .iter()
+                        .filter(|_| implementation::needs_answer(block))
+                        .map(|(_, path, _)| path.clone()),
+                );
                 bounds.visit_item_impl(block);
             }
             _ => {}
@@ -151,7 +177,8 @@ impl Expansion {
                 && !self.answers.0.iter().any(|(asked, _)| *asked == text_of(path))
         };
         let path = bounds.0.iter().find(is_open)?;
-        let (answers, text, path, Expansion { arguments, item, .. }) = (self.answers.listed(), text_of(path), bare(path), self);
+        let (answers, text, path, Expansion { arguments, item, .. }) =
+            (self.answers.listed(), text_of(path), bare(path), self);
         // The call stands in a block of its own, or the import would wait for it to expand.
         Some(quote! {
             const _: () = {

@@ -27,10 +27,16 @@ pub fn written(function: &syn::ItemFn, item: &TokenStream, options: Option<&Opti
 }
 
 /// The derivatives of a free function, on the type that shares its name.
-pub fn derivatives(function: syn::ItemFn, options: Options, answers: Answers, errors: &mut Vec<syn::Error>) -> TokenStream {
+pub fn derivatives(
+    function: syn::ItemFn,
+    options: Options,
+    answers: Answers,
+    errors: &mut Vec<syn::Error>,
+) -> TokenStream {
     let (name, rt) = (options.name.clone().unwrap_or(function.sig.ident.clone()), options.runtime());
     let stem = function.sig.ident.unraw().to_string();
-    let Some(derivatives) = differentiate(function, options, Context { answers, ..Context::default() }, stem, errors) else {
+    let Some(derivatives) = differentiate(function, options, Context { answers, ..Context::default() }, stem, errors)
+    else {
         return TokenStream::new();
     };
     let (mut items, sweeps, entries) = (Items::default(), derivatives.sweeps_type(), derivatives.entries());
@@ -58,7 +64,8 @@ pub fn differentiate(
     let signature = Signature::new(&function.sig, &options, context, errors);
     errors.extend(options.rules.as_ref().and_then(|rules| rules.check(&signature).err()));
     options.rules.take_if(|_| errors.len() > before);
-    let lowered = (errors.len() == before && options.rules.is_none()).then(|| lower::function(&function, &signature, &options));
+    let lowered =
+        (errors.len() == before && options.rules.is_none()).then(|| lower::function(&function, &signature, &options));
     let lowered = lowered.and_then(|lowered| lowered.map_err(|found| errors.extend(found)).ok());
     Signature::is_declarable(&function.sig).then(|| Derivatives::new(function, signature, options, lowered, stem))
 }

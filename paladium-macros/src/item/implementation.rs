@@ -50,13 +50,25 @@ struct Member {
     derivatives: Option<Derivatives>,
 }
 
-pub fn derivatives(block: &syn::ItemImpl, options: &Options, answers: &Answers, errors: &mut Vec<syn::Error>) -> TokenStream {
+pub fn derivatives(
+    block: &syn::ItemImpl,
+    options: &Options,
+    answers: &Answers,
+    errors: &mut Vec<syn::Error>,
+) -> TokenStream {
     let (name, trait_path) = (trait_name(block).unwrap_or_default(), block.trait_.as_ref().map(|(_, path, _)| path));
     let associated = block.items.iter().filter_map(|item| match item {
-        syn::ImplItem::Type(associated) if associated.generics.params.is_empty() => Some((associated.ident.to_string(), associated.ty.clone())),
+        syn::ImplItem::Type(associated) if associated.generics.params.is_empty() => {
+            Some((associated.ident.to_string(), associated.ty.clone()))
+        }
         _ => None,
     });
-    let owner = Owner { ty: (*block.self_ty).clone(), generics: block.generics.clone(), trait_path: trait_path.cloned(), is_trait: false };
+    let owner = Owner {
+        ty: (*block.self_ty).clone(),
+        generics: block.generics.clone(),
+        trait_path: trait_path.cloned(),
+        is_trait: false,
+    };
     let expander = Expander::new(owner, associated);
     if name == "Index" {
         return index::expand(block, &expander, &options.runtime()).unwrap_or_else(|error| {
@@ -70,7 +82,10 @@ pub fn derivatives(block: &syn::ItemImpl, options: &Options, answers: &Answers, 
 
     let summary = trait_path.and_then(|path| answers.summary(path));
     let is_operator = generics::operator(&name).is_some() || name == "From";
-    let functions = block.items.iter().filter_map(|item| if let syn::ImplItem::Fn(function) = item { Some(function) } else { None });
+    let functions = block
+        .items
+        .iter()
+        .filter_map(|item| if let syn::ImplItem::Fn(function) = item { Some(function) } else { None });
     let member = |function: &syn::ImplItemFn| {
         let (mut function, stem) = (function.clone(), function.sig.ident.unraw().to_string());
         let declared = summary.and_then(|summary| summary.methods.iter().find(|method| method.name == stem)).cloned();
@@ -81,7 +96,10 @@ pub fn derivatives(block: &syn::ItemImpl, options: &Options, answers: &Answers, 
         };
         let derivatives = arguments.and_then(|arguments| {
             let attributes = [block.attrs.as_slice(), &function.attrs].concat();
-            let free = expander.function(&attributes, &function.sig, &function.block).map_err(|error| errors.push(error)).ok()?;
+            let free = expander
+                .function(&attributes, &function.sig, &function.block)
+                .map_err(|error| errors.push(error))
+                .ok()?;
             let mut options = expander.options(arguments, options, errors);
             options.aux |= declared.as_ref().is_some_and(|declared| declared.aux);
             let context = Context { owner: Some(expander.owner.clone()), answers: answers.clone(), declared };
@@ -100,16 +118,25 @@ pub fn derivatives(block: &syn::ItemImpl, options: &Options, answers: &Answers, 
     members.iter().flat_map(|member| &member.derivatives).for_each(|derivatives| derivatives.declare(&mut items));
     match summary {
         Some(summary) => items.shown.extend(with_hidden_methods(block, summary, &members).into_token_stream()),
-        None if is_operator => items.hidden.extend(members.iter().flat_map(|member| &member.derivatives).map(|derivatives| operator::twin(&name, derivatives))),
+        None if is_operator => items.hidden.extend(
+            members.iter().flat_map(|member| &member.derivatives).map(|derivatives| operator::twin(&name, derivatives)),
+        ),
         None => {
             items.shown.extend(needs_answer(block).then(|| written(block).into_token_stream()));
-            items.hidden.extend(inherent_twin(block, &expander.owner, &members, options).map_err(|error| errors.push(error)).ok());
+            items.hidden.extend(
+                inherent_twin(block, &expander.owner, &members, options).map_err(|error| errors.push(error)).ok(),
+            );
         }
     }
     items.enclosed()
 }
 
-fn inherent_twin(block: &syn::ItemImpl, owner: &Owner, members: &[Member], options: &Options) -> syn::Result<TokenStream> {
+fn inherent_twin(
+    block: &syn::ItemImpl,
+    owner: &Owner,
+    members: &[Member],
+    options: &Options,
+) -> syn::Result<TokenStream> {
     if let Some((_, path, _)) = block.trait_.as_ref().filter(|_| !owner.is_record()) {
         let message = "for a type that is not a struct or an enum of your own, the trait needs `#[differentiable]` too";
         return Err(syn::Error::new_spanned(path, message));
@@ -130,14 +157,22 @@ fn with_hidden_methods(block: &syn::ItemImpl, summary: &Summary, members: &[Memb
     let (mut whole, guard) = (written(block), hidden::of_trait("annotated", "impl"));
     let mut hidden = quote!(#[doc(hidden)] #[inline(always)] fn #guard<Mode>(_: &Mode) {});
     // The trait's own methods ask for what its float parameters need. The rest can only be asked of the whole block.
-    let in_trait = block.trait_.iter().filter(|_| summary.has_float_parameter).flat_map(|(_, path, _)| words(path)).collect::<Vec<_>>();
-    let is_outer = |word: &String| block.generics.type_params().any(|parameter| parameter.ident == word) && !in_trait.contains(word);
+    let in_trait = block
+        .trait_
+        .iter()
+        .filter(|_| summary.has_float_parameter)
+        .flat_map(|(_, path, _)| words(path))
+        .collect::<Vec<_>>();
+    let is_outer = |word: &String| {
+        block.generics.type_params().any(|parameter| parameter.ident == word) && !in_trait.contains(word)
+    };
     for Member { function, derivatives } in members {
         let declared = summary.methods.iter().find(|method| function.sig.ident.unraw() == method.name);
         match (declared, derivatives) {
             (Some(declared), Some(derivatives)) => {
                 hidden.extend(derivatives.overrides(declared));
-                let added = derivatives.added_bounds().into_iter().filter(|bound| words(bound).first().is_some_and(is_outer));
+                let added =
+                    derivatives.added_bounds().into_iter().filter(|bound| words(bound).first().is_some_and(is_outer));
                 whole.generics.make_where_clause().predicates.extend(added);
             }
             (Some(declared), None) => hidden.extend(emit::passive_override(declared)),

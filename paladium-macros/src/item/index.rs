@@ -91,10 +91,13 @@ impl VisitMut for Router<'_> {
 }
 
 pub fn expand(block: &syn::ItemImpl, expander: &Expander, rt: &TokenStream) -> syn::Result<TokenStream> {
-    let function = block.items.iter().find_map(|item| if let syn::ImplItem::Fn(function) = item { Some(function) } else { None });
+    let function =
+        block.items.iter().find_map(|item| if let syn::ImplItem::Fn(function) = item { Some(function) } else { None });
     let Some(function) = function else { return Ok(TokenStream::new()) };
     let mut function = expander.function(&[], &function.sig, &function.block)?;
-    let (Some(syn::FnArg::Typed(index)), syn::ReturnType::Type(_, output)) = (function.sig.inputs.last(), &function.sig.output) else {
+    let (Some(syn::FnArg::Typed(index)), syn::ReturnType::Type(_, output)) =
+        (function.sig.inputs.last(), &function.sig.output)
+    else {
         return Ok(TokenStream::new());
     };
     let mut router = Router { rt, routes: Vec::new(), error: None };
@@ -102,14 +105,17 @@ pub fn expand(block: &syn::ItemImpl, expander: &Expander, rt: &TokenStream) -> s
     router.block(&mut function.block);
     let Router { routes, error: None, .. } = router else { return router.error.map_or(Ok(TokenStream::new()), Err) };
 
-    let (ty, (generics, _, clause), body) = (&expander.owner.ty, function.sig.generics.split_for_impl(), &function.block);
+    let (ty, (generics, _, clause), body) =
+        (&expander.owner.ty, function.sig.generics.split_for_impl(), &function.block);
     let len = routes.iter().map(|route| route.steps.len() + 1).max().unwrap_or(1);
     let (numbers, parts) = (0..routes.len(), routes.iter().map(|route| &route.part));
     let part = match Written::of(written::referent(output)) {
         Written::Slice(item) => quote!([<#item as #rt::Differentiable>::Tangent]),
         _ => quote!(<#output as #rt::Differentiable>::Tangent),
     };
-    let part = crate::host::map_leaves(part, &mut |leaf| if leaf.to_string() == "&" { TokenStream::new() } else { leaf.into() });
+    let part = crate::host::map_leaves(part, &mut |leaf| {
+        if leaf.to_string() == "&" { TokenStream::new() } else { leaf.into() }
+    });
     let mut bounded = function.sig.generics.clone();
     for name in function.sig.generics.type_params().map(|parameter| &parameter.ident) {
         bounded.make_where_clause().predicates.push(parse_quote!(#name: #rt::Differentiable));

@@ -39,7 +39,10 @@ impl Marking {
                 let read = Signature::new(signature, &Options::default(), Context::default(), &mut Vec::new());
                 let lends = read.output.to_token_stream().to_string().split(' ').any(|word| word == "mut");
                 let has_inputs = read.parameters.iter().any(|parameter| parameter.is_active);
-                let is_formatter = read.parameters.iter().any(|parameter| crate::host::words(&parameter.ty).contains(&"Formatter".into()));
+                let is_formatter = read
+                    .parameters
+                    .iter()
+                    .any(|parameter| crate::host::words(&parameter.ty).contains(&"Formatter".into()));
                 (Signature::is_declarable(signature) && has_inputs && !lends && !is_formatter).then(TokenStream::new)
             }
         }
@@ -78,13 +81,15 @@ impl Expander {
             expander.associated.insert(name, ty);
         }
         expander.owner.generics = expander.generics(&expander.owner.generics);
-        expander.owner.trait_path = expander.owner.trait_path.as_ref().and_then(|path| syn::parse2(expander.tokens(quote!(#path), false)).ok());
+        expander.owner.trait_path =
+            expander.owner.trait_path.as_ref().and_then(|path| syn::parse2(expander.tokens(quote!(#path), false)).ok());
         expander
     }
 
     fn generics(&self, generics: &syn::Generics) -> syn::Generics {
         let clause = &generics.where_clause;
-        let holder: syn::Result<syn::Signature> = syn::parse2(self.tokens(quote!(fn holder #generics() #clause), false));
+        let holder: syn::Result<syn::Signature> =
+            syn::parse2(self.tokens(quote!(fn holder #generics() #clause), false));
         holder.map_or(generics.clone(), |holder| holder.generics)
     }
 
@@ -92,7 +97,8 @@ impl Expander {
     pub fn tokens(&self, tokens: TokenStream, is_body: bool) -> TokenStream {
         let (tokens, mut expanded): (Vec<TokenTree>, _) = (tokens.into_iter().collect(), TokenStream::new());
         let (mut rest, mut in_item) = (tokens.as_slice(), false);
-        let starts_path = |tokens: &[TokenTree]| matches!(tokens, [a, b, ..] if a.to_string() == ":" && b.to_string() == ":");
+        let starts_path =
+            |tokens: &[TokenTree]| matches!(tokens, [a, b, ..] if a.to_string() == ":" && b.to_string() == ":");
         while let [token, after @ ..] = rest {
             rest = after;
             match token {
@@ -106,7 +112,10 @@ impl Expander {
                     expanded.extend([TokenTree::from(inner)]);
                 }
                 TokenTree::Ident(word) if word == "Self" && !in_item => {
-                    let associated = after.get(2).filter(|_| starts_path(after)).and_then(|name| self.associated.get(&name.to_string()));
+                    let associated = after
+                        .get(2)
+                        .filter(|_| starts_path(after))
+                        .and_then(|name| self.associated.get(&name.to_string()));
                     rest = if associated.is_some() { &after[3..] } else { after };
                     let (ty, is_path) = as_path(associated.unwrap_or(&self.owner.ty));
                     let ty = crate::host::locate(ty, word.span());
@@ -123,7 +132,12 @@ impl Expander {
     }
 
     /// The free function that a method stands for. Its receiver keeps its name, and has its type written out.
-    pub fn function(&self, attributes: &[syn::Attribute], signature: &syn::Signature, body: &syn::Block) -> syn::Result<syn::ItemFn> {
+    pub fn function(
+        &self,
+        attributes: &[syn::Attribute],
+        signature: &syn::Signature,
+        body: &syn::Block,
+    ) -> syn::Result<syn::ItemFn> {
         let mut signature = signature.clone();
         if let Some(syn::FnArg::Receiver(receiver)) = signature.inputs.first_mut() {
             let is_plain = matches!(Written::of(written::referent(&receiver.ty)), Written::Other(ty) if quote!(#ty).to_string() == "Self");
@@ -134,7 +148,8 @@ impl Expander {
             receiver.mutability = receiver.mutability.filter(|_| receiver.reference.is_none());
             (receiver.reference, receiver.colon_token) = (None, Some(Default::default()));
         }
-        let (signature, body) = (self.tokens(signature.into_token_stream(), false), self.tokens(body.to_token_stream(), true));
+        let (signature, body) =
+            (self.tokens(signature.into_token_stream(), false), self.tokens(body.to_token_stream(), true));
         let mut function: syn::ItemFn = syn::parse2(quote!(#(#attributes)* #signature #body))?;
         let (own, outer) = (function.sig.generics.clone(), &self.owner.generics);
         let parameters = outer.params.iter().cloned().map(without_default).chain(own.params);
@@ -146,8 +161,14 @@ impl Expander {
 
     /// The options in `arguments`, with the crate path of those `around` them.
     pub fn options(&self, arguments: TokenStream, around: &Options, errors: &mut Vec<syn::Error>) -> Options {
-        let options = Options::parse(self.tokens(arguments, false)).map_err(|error| errors.push(error)).unwrap_or_default();
-        errors.extend(options.name.iter().map(|name| syn::Error::new_spanned(name, "a method's derivatives take its own name, with a suffix")));
+        let options =
+            Options::parse(self.tokens(arguments, false)).map_err(|error| errors.push(error)).unwrap_or_default();
+        errors.extend(
+            options
+                .name
+                .iter()
+                .map(|name| syn::Error::new_spanned(name, "a method's derivatives take its own name, with a suffix")),
+        );
         Options { krate: around.krate.clone(), ..options }
     }
 }

@@ -44,14 +44,24 @@ pub fn expand(arguments: TokenStream, item: TokenStream) -> TokenStream {
     let options = Options::parse(arguments.clone());
     let written = match &parsed {
         syn::Item::Fn(function) if function.sig.receiver().is_some() => {
-            return misplaced("a method's derivatives are declared by its `impl` or trait; put `#[differentiable]` on that");
+            return misplaced(
+                "a method's derivatives are declared by its `impl` or trait; put `#[differentiable]` on that",
+            );
         }
         syn::Item::Fn(function) => function::written(function, &item, options.as_ref().ok()),
-        syn::Item::Impl(block) if !implementation::needs_answer(block) => implementation::written(block).into_token_stream(),
+        syn::Item::Impl(block) if !implementation::needs_answer(block) => {
+            implementation::written(block).into_token_stream()
+        }
         syn::Item::Impl(_) | syn::Item::Trait(_) => TokenStream::new(),
         syn::Item::Mod(module) => return module::expand(module.clone(), options),
-        syn::Item::Struct(_) | syn::Item::Enum(_) => return misplaced("a type takes `#[derive(Differentiable)]` in place of this attribute"),
-        _ => return misplaced("`#[differentiable]` goes on a function with a body, an `impl`, a trait or an inline `mod`"),
+        syn::Item::Struct(_) | syn::Item::Enum(_) => {
+            return misplaced("a type takes `#[derive(Differentiable)]` in place of this attribute");
+        }
+        _ => {
+            return misplaced(
+                "`#[differentiable]` goes on a function with a body, an `impl`, a trait or an inline `mod`",
+            );
+        }
     };
     let derivatives = Expansion { answers: Answers::default(), arguments, item: parsed }.resume();
     quote!(#written #derivatives)

@@ -17,7 +17,10 @@ pub fn expand(mut module: syn::ItemMod, options: syn::Result<Options>) -> TokenS
     errors.extend(options.check_only_crate(&module.ident).err());
     match &mut module.content {
         Some((_, items)) => items.iter_mut().for_each(|item| mark(item, &options.krate)),
-        None => errors.push(syn::Error::new_spanned(&module.ident, "Paladium can only see into a module whose items are written here")),
+        None => errors.push(syn::Error::new_spanned(
+            &module.ident,
+            "Paladium can only see into a module whose items are written here",
+        )),
     }
     let errors = errors.into_iter().map(syn::Error::into_compile_error);
     quote!(#module #(#errors)*)
@@ -40,20 +43,28 @@ fn mark(item: &mut Item, krate: &syn::Path) {
             (attrs, arguments)
         }
         Item::Struct(syn::ItemStruct { attrs, .. }) | Item::Enum(syn::ItemEnum { attrs, .. }) => {
-            let derives = |attribute: &syn::Attribute| is_named(attribute, "derive") && words(attribute).contains(&"Differentiable".into());
+            let derives = |attribute: &syn::Attribute| {
+                is_named(attribute, "derive") && words(attribute).contains(&"Differentiable".into())
+            };
             if take_attribute(attrs, "passive").is_none() && !attrs.iter().any(derives) {
-                attrs.splice(..0, [parse_quote!(#[derive(#krate::Differentiable)]), parse_quote!(#[paladium(crate = #krate)])]);
+                attrs.splice(
+                    ..0,
+                    [parse_quote!(#[derive(#krate::Differentiable)]), parse_quote!(#[paladium(crate = #krate)])],
+                );
             }
             return;
         }
-        Item::Const(syn::ItemConst { attrs, .. }) | Item::Static(syn::ItemStatic { attrs, .. }) | Item::Type(syn::ItemType { attrs, .. }) => {
+        Item::Const(syn::ItemConst { attrs, .. })
+        | Item::Static(syn::ItemStatic { attrs, .. })
+        | Item::Type(syn::ItemType { attrs, .. }) => {
             take_attribute(attrs, "passive");
             return;
         }
         _ => return,
     };
     let Some(arguments) = arguments else { return };
-    let own_crate = words(&arguments).first().is_some_and(|first| first == "crate") || arguments.to_token_stream().to_string().contains("crate =");
+    let own_crate = words(&arguments).first().is_some_and(|first| first == "crate")
+        || arguments.to_token_stream().to_string().contains("crate =");
     let krate_option = (!own_crate).then(|| quote!(crate = #krate,));
     attributes.push(parse_quote!(#[#krate::differentiable(#krate_option #arguments)]));
 }

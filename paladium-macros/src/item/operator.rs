@@ -10,10 +10,12 @@ use crate::written::Written;
 /// `name` is that of the operator's trait, or `From`.
 pub fn twin(name: &str, derivatives: &Derivatives) -> TokenStream {
     let interface = derivatives.interface();
-    let (rt, signature, generics, bounds) = (&interface.rt, interface.signature, &interface.generics, interface.bounds());
+    let (rt, signature, generics, bounds) =
+        (&interface.rt, interface.signature, &interface.generics, interface.bounds());
     let (sweeps, site, output) = (derivatives.sweeps_type(), interface.site(), &signature.output);
     let site = quote!(#rt::witness() as #site);
-    let (row, assigns) = generics::operator(name).map_or((quote!(Convert), false), |(row, assigns)| (quote!(rows::#row), assigns));
+    let (row, assigns) =
+        generics::operator(name).map_or((quote!(Convert), false), |(row, assigns)| (quote!(rows::#row), assigns));
     let inline = quote!(#[cfg_attr(debug_assertions, inline)] #[cfg_attr(not(debug_assertions), inline(always))]);
     let (mode, option) = (quote!(mode: impl #rt::Mode), quote!(::core::option::Option));
     let types: Vec<_> = signature.parameters.iter().map(|parameter| &parameter.ty).collect();

@@ -9,9 +9,9 @@ use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
 use syn::{TraitItem, parse_quote};
 
+use super::Summary;
 use super::function::differentiate;
 use super::method::{Expander, Marking};
-use super::Summary;
 use crate::emit::{self, Derivatives, Items};
 use crate::generics::{self, FLOATS};
 use crate::hidden;
@@ -26,9 +26,13 @@ pub fn expand(mut declaration: syn::ItemTrait, options: &Options, errors: &mut V
     let (arguments, supertraits) = (declaration.generics.split_for_impl().1, &declaration.supertraits);
     let mut generics = declaration.generics.clone();
     generics.params.push(parse_quote!(#this: #name #arguments + #supertraits));
-    let expander = Expander::new(Owner { ty: parse_quote!(#this), generics, trait_path: Some(parse_quote!(#name #arguments)), is_trait: true }, []);
+    let expander = Expander::new(
+        Owner { ty: parse_quote!(#this), generics, trait_path: Some(parse_quote!(#name #arguments)), is_trait: true },
+        [],
+    );
 
-    let (mut items, mut summary, mut hidden) = (Items::default(), Summary { is_float, ..Summary::default() }, emit::annotation_guard(&name));
+    let (mut items, mut summary, mut hidden) =
+        (Items::default(), Summary { is_float, ..Summary::default() }, emit::annotation_guard(&name));
     let mut differentiated = Vec::new();
     for item in &mut declaration.items {
         let TraitItem::Fn(method) = item else { continue };
@@ -39,32 +43,55 @@ pub fn expand(mut declaration: syn::ItemTrait, options: &Options, errors: &mut V
         method.attrs.push(parse_quote!(#[allow(dead_code)]));
         let body = method.default.clone().unwrap_or(parse_quote!({}));
         let attributes = [declaration.attrs.as_slice(), &method.attrs].concat();
-        let Ok(function) = expander.function(&attributes, &method.sig, &body).map_err(|error| errors.push(error)) else { continue };
-        let (stem, context) = (format!("{name}_{}", method.sig.ident.unraw()), Context { owner: Some(expander.owner.clone()), ..Context::default() });
+        let Ok(function) = expander.function(&attributes, &method.sig, &body).map_err(|error| errors.push(error))
+        else {
+            continue;
+        };
+        let (stem, context) = (
+            format!("{name}_{}", method.sig.ident.unraw()),
+            Context { owner: Some(expander.owner.clone()), ..Context::default() },
+        );
         let mut own = expander.options(arguments.clone(), options, errors);
         own.rules = None;
         let signature = Signature::new(&function.sig, &own, context.clone(), errors);
         if !Signature::is_declarable(&function.sig) {
             continue;
         }
-        differentiated.extend(signature.parameters.iter().filter(|parameter| parameter.is_active).map(|parameter| words(&parameter.ty)));
+        differentiated.extend(
+            signature.parameters.iter().filter(|parameter| parameter.is_active).map(|parameter| words(&parameter.ty)),
+        );
         differentiated.push(words(&signature.differentiated));
         summary.needs_tangent |= signature.is_differentiated_in(&this);
-        summary.has_float_parameter |= declaration.generics.type_params().any(|parameter| signature.is_generic_float(&parameter.ident));
+        summary.has_float_parameter |=
+            declaration.generics.type_params().any(|parameter| signature.is_generic_float(&parameter.ident));
         let dispatch = Derivatives::dispatching(function.clone(), signature, own, stem.clone());
         let context = Context { declared: Some(dispatch.declared()), ..context };
         let default = method.default.as_ref().and_then(|_| {
-            differentiate(function, expander.options(arguments, options, &mut Vec::new()), context, format!("{stem}_default"), errors)
+            differentiate(
+                function,
+                expander.options(arguments, options, &mut Vec::new()),
+                context,
+                format!("{stem}_default"),
+                errors,
+            )
         });
         [&dispatch].into_iter().chain(&default).for_each(|derivatives| derivatives.declare(&mut items));
         let inherited = syn::Visibility::Inherited;
-        hidden.extend([dispatch.resolvers(&inherited), dispatch.entries_as(&inherited), dispatch.provided(default.as_ref())]);
+        hidden.extend([
+            dispatch.resolvers(&inherited),
+            dispatch.entries_as(&inherited),
+            dispatch.provided(default.as_ref()),
+        ]);
         summary.methods.push(dispatch.declared());
     }
 
     bound_associated_types(&mut declaration, &rt, &differentiated);
     if !is_float {
-        let operators: Vec<_> = declaration.supertraits.iter().filter_map(|bound| generics::operator_bound(&rt, &parse_quote!(Self), bound)).collect();
+        let operators: Vec<_> = declaration
+            .supertraits
+            .iter()
+            .filter_map(|bound| generics::operator_bound(&rt, &parse_quote!(Self), bound))
+            .collect();
         declaration.supertraits.extend(operators);
     }
     let hidden = map_leaves(hidden, &mut |leaf| if this == leaf.to_string() { quote!(Self) } else { leaf.into() });
@@ -82,7 +109,10 @@ fn bound_associated_types(declaration: &mut syn::ItemTrait, rt: &TokenStream, di
         if written::trait_names(&*bounds).any(|name| is_one_of(FLOATS, &name)) {
             bounds.push(parse_quote!(#rt::Scalar));
         } else if differentiated.iter().any(is_used) {
-            let operators: Vec<_> = bounds.iter().filter_map(|bound| generics::operator_bound(rt, &parse_quote!(Self::#ident), bound)).collect();
+            let operators: Vec<_> = bounds
+                .iter()
+                .filter_map(|bound| generics::operator_bound(rt, &parse_quote!(Self::#ident), bound))
+                .collect();
             colon_token.get_or_insert_default();
             bounds.push(parse_quote!(#rt::Differentiable));
             bounds.extend(operators);

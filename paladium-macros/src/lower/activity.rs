@@ -48,7 +48,8 @@ impl Activity {
     pub fn activate(&mut self, var: Var) {
         if self.active.insert(var)
             && let Some(&relied_on) = self.relied_on.get(&var)
-            && let Some(open) = self.loops.iter_mut().find(|open| var.index() < open.outer_vars && open.number <= relied_on)
+            && let Some(open) =
+                self.loops.iter_mut().find(|open| var.index() < open.outer_vars && open.number <= relied_on)
         {
             open.is_stale = true;
         }
@@ -105,7 +106,8 @@ impl Lowerer {
 
     /// Whether the derivative of `place` may turn out to be that of passive fields alone.
     pub(super) fn is_doubtful(&self, place: &Place) -> bool {
-        self.vars.is_field(place) || [&self.activity.doubtful, &self.activity.lent].iter().any(|vars| vars.contains(&place.root))
+        self.vars.is_field(place)
+            || [&self.activity.doubtful, &self.activity.lent].iter().any(|vars| vars.contains(&place.root))
     }
 
     /// Notes whether the variable that `stmt` defines is doubtful.
@@ -142,7 +144,7 @@ impl Lowerer {
             _ => {}
         }
         self.activity.activate(root);
-Ok(())
+        Ok(())
     }
 
     /// The body of a loop, lowered until what it assumed of the variables outside it holds.

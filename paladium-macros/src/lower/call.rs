@@ -114,7 +114,8 @@ impl Lowerer {
             _ if name.starts_with(char::is_uppercase) => self.constructor(path, args),
             (_, "from", [_]) if is_type(&owner) => self.call_operator(None, quote!(|source, ()| #path(source)), args),
             _ if is_type(&owner) || path.qself.is_some() => {
-                let of_trait = path.qself.as_ref().map_or(self.traits.contains(&owner), |qself| qself.as_token.is_some());
+                let of_trait =
+                    path.qself.as_ref().map_or(self.traits.contains(&owner), |qself| qself.as_token.is_some());
                 self.call_function(Target::Associated { path: path.clone(), of_trait }, spans, args, hint)
             }
             _ => self.call_function(Target::Function(path.path.clone()), spans, args, hint),
@@ -130,5 +131,4 @@ impl Lowerer {
         })?;
         Ok(result.into())
     }
-
-    }
+}

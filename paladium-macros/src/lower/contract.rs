@@ -11,14 +11,21 @@ use crate::host::{Callee, Target};
 
 /// Whether one of two places is a part of the other, as far as their fields tell.
 fn may_overlap(a: &Place, b: &Place) -> bool {
-    let differ = |(a, b): (&Step, &Step)| a != b && matches!(a, Step::Field(_) | Step::Member(_) | Step::Variant { .. });
+    let differ =
+        |(a, b): (&Step, &Step)| a != b && matches!(a, Step::Field(_) | Step::Member(_) | Step::Variant { .. });
     let is_index = |(a, _): &(&Step, &Step)| matches!(a, Step::Index(_) | Step::Span { .. } | Step::Keyed { .. });
     a.root == b.root && !a.path.iter().zip(&b.path).take_while(|steps| !is_index(steps)).any(differ)
 }
 
 impl Lowerer {
     /// Calls a function by its path.
-    pub(super) fn call_function(&mut self, target: Target, arg_spans: Vec<Span>, vals: Vec<Val>, hint: Hint) -> Res<Val> {
+    pub(super) fn call_function(
+        &mut self,
+        target: Target,
+        arg_spans: Vec<Span>,
+        vals: Vec<Val>,
+        hint: Hint,
+    ) -> Res<Val> {
         self.contract_call(target, arg_spans, vals, None, hint)
     }
 
@@ -144,10 +151,11 @@ impl Lowerer {
             return self.activate(place, None);
         }
         let root = self.vars[place.root].ty;
-        let is_own = types.is_opaque(root) || self.is_record_type(types.project(root, &Step::Index(paladium_ir::Atom::index(0))));
+        let is_own = types.is_opaque(root)
+            || self.is_record_type(types.project(root, &Step::Index(paladium_ir::Atom::index(0))));
         if is_own && !types.is_discrete(ty) && self.reference_kind(&place.root.into()).is_none() {
             self.activity.lent.extend((!self.activity.has(place.root)).then_some(place.root));
-self.activity.activate(place.root);
+            self.activity.activate(place.root);
         }
         Ok(())
     }
@@ -155,7 +163,8 @@ self.activity.activate(place.root);
     /// Gives each reference a variable of its own, as the contract asks. A reference that may overlap a mutable one
     /// becomes a copy; those that must be copied back are returned.
     fn separate(&mut self, vals: &mut [Val]) -> Res<Vec<(Place, Place)>> {
-        let place_of = |val: &Val| if let Val::Ref(place, _) | Val::Place(place) = val { Some(place.clone()) } else { None };
+        let place_of =
+            |val: &Val| if let Val::Ref(place, _) | Val::Place(place) = val { Some(place.clone()) } else { None };
         let root = |val: &Val| place_of(val).map(|place| place.root);
         let is_mutable = |val: &Val| matches!(val, Val::Ref(_, Mutability::Mutable));
         let mut copies = Vec::new();
@@ -165,13 +174,21 @@ self.activity.activate(place.root);
                 .collect();
             let owner = sharers.iter().copied().find(|&other| is_mutable(&vals[other])).or(sharers.first().copied());
             let Some(owner) = owner.filter(|&owner| owner != at) else { continue };
-            let (Some(place), Some(owned)) = (place_of(&vals[at]), place_of(&vals[owner])) else { return Err(Fail::Poisoned) };
+            let (Some(place), Some(owned)) = (place_of(&vals[at]), place_of(&vals[owner])) else {
+                return Err(Fail::Poisoned);
+            };
             let is_apart = !may_overlap(&place, &owned);
             let has_floats = self.vars.types.any(self.vars.place_ty(&place), &|kind| *kind == Kind::Float);
             let stays_passive = !is_mutable(&vals[at]) || self.vars.types.is_discrete(self.vars.place_ty(&place));
             vals[at] = match vals[at].clone() {
-                val if !self.place_is_active(&place) && (!is_mutable(&vals[owner]) || is_apart && !has_floats && stays_passive) => val,
-                Val::Ref(_, mutability) if is_mutable(&vals[owner]) && (!is_apart || mutability == Mutability::Mutable) => {
+                val if !self.place_is_active(&place)
+                    && (!is_mutable(&vals[owner]) || is_apart && !has_floats && stays_passive) =>
+                {
+                    val
+                }
+                Val::Ref(_, mutability)
+                    if is_mutable(&vals[owner]) && (!is_apart || mutability == Mutability::Mutable) =>
+                {
                     let is_slice = matches!(place.path.last(), Some(Step::Span { .. }));
                     let copy = if is_slice { self.copy_to_vec(place.clone()) } else { self.cloned(place.clone()) };
                     self.vars[copy].mutable = mutability == Mutability::Mutable;

@@ -123,7 +123,8 @@ impl Lowerer {
     pub(super) fn settle_doubts(&mut self) {
         let mut doubts = std::mem::take(&mut self.evidence.doubts);
         doubts.retain(|doubt| {
-            doubt.operation == Operation::Length || !doubt.operands.iter().any(|operand| self.is_record_type(operand.ty))
+            doubt.operation == Operation::Length
+                || !doubt.operands.iter().any(|operand| self.is_record_type(operand.ty))
         });
         let types = self.vars.types.clone();
         for (ty, kind) in std::mem::take(&mut self.evidence.numbers) {
@@ -174,7 +175,8 @@ impl Lowerer {
             Operation::Update => is(first, Kind::Float),
             Operation::Sum => gives_float || has(Kind::Float) && unknown.clone().all(is_likely),
             Operation::Product => {
-                gives_float && (has(Kind::Float) || unknown.clone().any(|operand| operand.is_item || is_likely(operand)))
+                gives_float
+                    && (has(Kind::Float) || unknown.clone().any(|operand| operand.is_item || is_likely(operand)))
             }
         };
         let is_unnamed = unknown.clone().all(|operand| types.name(operand.ty).is_none());

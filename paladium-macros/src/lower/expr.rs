@@ -100,7 +100,7 @@ impl Lowerer {
             E::MethodCall(call) => self.method_call(call, hint),
             E::Macro(invocation) => self.macro_call(&invocation.mac, hint),
             E::Struct(literal) => self.struct_literal(literal),
-E::RawAddr(_) => refuse_at(expr, POINTER),
+            E::RawAddr(_) => refuse_at(expr, POINTER),
             _ => refuse_at(
                 expr,
                 "Paladium cannot differentiate this kind of expression; compute the differentiated value outside it",

@@ -73,12 +73,15 @@ impl Lowerer {
         }
 
         self.leave_if_passive(&call.clone().into())?;
-        let can_be_own = self.kind_behind(&receiver).is_some_and(|kind| kind == Kind::Opaque || !is_one_of(UNSUPPORTED, &method.name));
+        let can_be_own = self
+            .kind_behind(&receiver)
+            .is_some_and(|kind| kind == Kind::Opaque || !is_one_of(UNSUPPORTED, &method.name));
         let vals: Vec<Val> = [receiver].into_iter().chain(method.args).collect();
         if can_be_own && self.any_active(&vals) {
             let spans = [call.receiver.span()].into_iter().chain(call.args.iter().map(Spanned::span)).collect();
             let only_reads = operation.is_some() || is_one_of("len get contains_key to_string", &method.name);
-            let result = self.call_method((&call.method, call.turbofish.clone()), only_reads, spans, vals.clone(), hint)?;
+            let result =
+                self.call_method((&call.method, call.turbofish.clone()), only_reads, spans, vals.clone(), hint)?;
             operation.into_iter().for_each(|operation| self.doubt(site.clone(), operation, &vals, &result));
             return Ok(result);
         }
@@ -138,7 +141,8 @@ impl Lowerer {
         if self.kind_behind(receiver) != Some(Kind::Opaque) {
             return false;
         }
-        let is_lookup = method.name == "get" && !matches!(method.args.as_slice(), [index] if self.reference_kind(index).is_none());
+        let is_lookup =
+            method.name == "get" && !matches!(method.args.as_slice(), [index] if self.reference_kind(index).is_none());
         is_lookup || self.is_record(receiver) && !is_one_of("clone len into", &method.name)
     }
 
@@ -169,7 +173,12 @@ impl Lowerer {
             (val @ (Val::Tuple(_) | Val::Maybe(_)), _) if name == "clone" => Ok(Some(val)),
             (Val::Maybe(_), _) | (_, Some(Kind::Maybe(..))) if name != "clone" => self.maybe_method(receiver, method),
             (_, Some(Kind::Float | Kind::Seq(..) | Kind::Tuple(_))) | (Val::Tuple(_), _)
-                if name == "into" && self.hinted(method.hint).is_some_and(|ty| self.is_record_type(ty) || self.vars.types.is_opaque(ty) && self.kind_behind(receiver) != Some(Kind::Float)) && self.is_active(receiver) =>
+                if name == "into"
+                    && self.hinted(method.hint).is_some_and(|ty| {
+                        self.is_record_type(ty)
+                            || self.vars.types.is_opaque(ty) && self.kind_behind(receiver) != Some(Kind::Float)
+                    })
+                    && self.is_active(receiver) =>
             {
                 self.convert_into(receiver.clone(), method.hint).map(Some)
             }
@@ -196,7 +205,8 @@ impl Lowerer {
             self.convert_into(receiver.clone(), method.hint).map(Some)
         } else if is_one_of(scalar::PREDICATES, name) {
             self.observe(receiver, method, Ty::BOOL).map(Some)
-        } else if scalar::is_float_method(name) || name == "into" && self.hinted_kind(method.hint) == Some(Kind::Float) {
+        } else if scalar::is_float_method(name) || name == "into" && self.hinted_kind(method.hint) == Some(Kind::Float)
+        {
             self.float_method(receiver, method)
         } else if !is_active
             && (is_one_of(ITERATOR_ONLY, name) || method.hint == Hint::Iterator && is_one_of(SHARED, name))

@@ -58,7 +58,6 @@ pub struct Lowered {
     pub generic_floats: Vec<syn::Ident>,
     /// For each parameter, whether it has fields that were read without their derivatives.
     pub is_partial: Vec<bool>,
-    
 }
 
 /// Why an expression gave no value.
@@ -134,7 +133,9 @@ struct Lowerer {
 /// Lowers a function, or gives all the reasons that it cannot be.
 pub fn function(item: &syn::ItemFn, signature: &Signature, options: &Options) -> Result<Lowered, Vec<syn::Error>> {
     let mut hindsight = Hindsight::default();
-    hindsight.records.extend(signature.owner.iter().filter(|owner| owner.is_record()).map(|owner| owner.ty.to_token_stream().to_string()));
+    hindsight.records.extend(
+        signature.owner.iter().filter(|owner| owner.is_record()).map(|owner| owner.ty.to_token_stream().to_string()),
+    );
     loop {
         let mut lowerer = Lowerer::new(item, signature, options, hindsight.clone());
         let generics = lowerer.generics(signature);
@@ -148,7 +149,8 @@ pub fn function(item: &syn::ItemFn, signature: &Signature, options: &Options) ->
         if !lowerer.errors.is_empty() {
             return Err(lowerer.errors);
         }
-        let is_partial = params.iter().map(|param| lowerer.picks.get(&param.var).is_some_and(|picks| picks.skips)).collect();
+        let is_partial =
+            params.iter().map(|param| lowerer.picks.get(&param.var).is_some_and(|picks| picks.skips)).collect();
         let function = Function { vars: lowerer.vars, params, result: lowerer.outcome.result, body: lowerer.block };
         let is_float = |(name, ty): (syn::Ident, Ty)| function.vars.types.is_float(ty).then_some(name);
         let generic_floats = generics.into_iter().filter_map(is_float).collect();
@@ -175,10 +177,10 @@ impl Lowerer {
             constants: HashMap::new(),
             call_results: HashSet::new(),
             lengths: HashMap::new(),
-picks: HashMap::new(),
-traits: signature.traits(),
-evidence: doubt::Evidence::default(),
-facts: block::Facts::of(item),
+            picks: HashMap::new(),
+            traits: signature.traits(),
+            evidence: doubt::Evidence::default(),
+            facts: block::Facts::of(item),
             hindsight,
             span: item.sig.ident.span(),
             errors: Vec::new(),

@@ -39,7 +39,8 @@ fn arithmetic(op: &BinOp) -> Option<(Prim, IntOp)> {
 }
 
 fn operation(op: &BinOp) -> Option<Operation> {
-    arithmetic(op).map(|(prim, _)| if matches!(prim, Prim::Mul | Prim::Div) { Operation::Product } else { Operation::Sum })
+    arithmetic(op)
+        .map(|(prim, _)| if matches!(prim, Prim::Mul | Prim::Div) { Operation::Product } else { Operation::Sum })
 }
 
 fn infix(op: &BinOp, operands: &[impl ToTokens]) -> proc_macro2::TokenStream {
@@ -96,8 +97,10 @@ impl Lowerer {
             Some(kind) => *kind == Kind::Float,
             None => operation == Some(Operation::Sum) && self.hinted_kind(hint) == Some(Kind::Float),
         };
-        let is_arithmetic = |expr: &syn::Expr| matches!(expr, syn::Expr::Binary(_) | syn::Expr::Paren(_) | syn::Expr::Unary(_));
-        let left_hint = if is_float && is_arithmetic(&binary.left) { Hint::Type(self.fresh(Kind::Float)) } else { integer };
+        let is_arithmetic =
+            |expr: &syn::Expr| matches!(expr, syn::Expr::Binary(_) | syn::Expr::Paren(_) | syn::Expr::Unary(_));
+        let left_hint =
+            if is_float && is_arithmetic(&binary.left) { Hint::Type(self.fresh(Kind::Float)) } else { integer };
         let mut left = self.expr(&binary.left, left_hint)?;
         let is_scalar = matches!(self.kind_behind(&left), Some(Kind::Float | Kind::Int | Kind::Bool));
         if is_scalar
@@ -106,7 +109,9 @@ impl Lowerer {
             left = self.settle(self.peel(left))?;
         }
         let expects_float = is_float
-            || operation != Some(Operation::Product) && self.kind_behind(&left) == Some(Kind::Float) && self.is_active(&left);
+            || operation != Some(Operation::Product)
+                && self.kind_behind(&left) == Some(Kind::Float)
+                && self.is_active(&left);
         let right_hint = if expects_float { Hint::Type(self.fresh(Kind::Float)) } else { integer };
         let right = self.expr(&binary.right, right_hint)?;
         if matches!(left, Val::Poison) || matches!(right, Val::Poison) {
@@ -126,7 +131,8 @@ impl Lowerer {
         };
         if kind == Kind::Float && operation.is_some() && (is_arithmetic(&binary.left) || is_arithmetic(&binary.right)) {
             // Their parts can be taken for floats too.
-            let is_host_code = [&left, &right].iter().any(|val| self.kind_behind(val) == Some(Kind::Opaque) && !self.is_active(val));
+            let is_host_code =
+                [&left, &right].iter().any(|val| self.kind_behind(val) == Some(Kind::Opaque) && !self.is_active(val));
             self.hindsight.numbers.extend(is_host_code.then_some((site, Kind::Float)));
         }
         if let Some((Comparison::Equal | Comparison::NotEqual, _)) = comparison(op) {
@@ -137,7 +143,13 @@ impl Lowerer {
 
     /// The kind of scalar that both operands are, or can safely be taken for. `operation` is `None` for an operator that
     /// is not arithmetic.
-    fn scalar_kind(&mut self, site: &Site, operation: Option<Operation>, vals: [&Val; 2], result: Option<Kind>) -> Option<Kind> {
+    fn scalar_kind(
+        &mut self,
+        site: &Site,
+        operation: Option<Operation>,
+        vals: [&Val; 2],
+        result: Option<Kind>,
+    ) -> Option<Kind> {
         let kinds = [self.kind_behind(vals[0])?, self.kind_behind(vals[1])?];
         let is_active = vals.map(|val| self.is_active(val));
         if vals.iter().any(|val| self.is_record(val)) {
@@ -238,7 +250,9 @@ impl Lowerer {
         let op = &binary.op;
         match kind {
             Some(kind) => self.update(&place, op, kind, right),
-            None if let Some((prim, _)) = arithmetic(op).filter(|_| self.is_active(&target) || self.is_active(&right)) => {
+            None if let Some((prim, _)) =
+                arithmetic(op).filter(|_| self.is_active(&target) || self.is_active(&right)) =>
+            {
                 let vals = vec![self.borrow(place, Mutability::Mutable), right];
                 self.call_operator(Some(prim), quote!(|left, right| *left #op right), vals.clone())?;
                 self.doubt(site, Operation::Update, &vals, &Val::UNIT);

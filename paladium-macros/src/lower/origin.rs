@@ -21,7 +21,9 @@ type Sources = HashMap<Var, Vec<Place>>;
 fn sources(body: &Block) -> Sources {
     let mut sources = Sources::new();
     let mut add = |stmt: &Stmt| {
-        if matches!(stmt, Stmt::Let(_, Expr::Foreign(_) | Expr::Detach(_)) | Stmt::Run(..)) || stmt.blocks().next().is_some() && !matches!(stmt, Stmt::Call(_)) {
+        if matches!(stmt, Stmt::Let(_, Expr::Foreign(_) | Expr::Detach(_)) | Stmt::Run(..))
+            || stmt.blocks().next().is_some() && !matches!(stmt, Stmt::Call(_))
+        {
             return;
         }
         let (mut from, mut to) = (Vec::new(), stmt.defined().to_vec());
@@ -61,9 +63,12 @@ impl Lowerer {
         let (body, mut expected, mut called) = (std::mem::take(&mut self.block), HashSet::new(), HashSet::new());
         let sources = sources(&body);
         let mut trace = |stmt: &Stmt| match stmt {
-            Stmt::Let(_, Expr::Foreign(check)) if let Some(mut expectation) = self.host.expectations.remove(&check.code) => {
+            Stmt::Let(_, Expr::Foreign(check))
+                if let Some(mut expectation) = self.host.expectations.remove(&check.code) =>
+            {
                 expectation.origin = self.origin(&sources, vec![expectation.value.clone()]);
-                let has_floats = self.vars.types.any(self.vars.place_ty(&expectation.value), &|kind| *kind == Kind::Float);
+                let has_floats =
+                    self.vars.types.any(self.vars.place_ty(&expectation.value), &|kind| *kind == Kind::Float);
                 if expectation.origin == Origin::Certain && expectation.target.is_none() && has_floats {
                     self.errors.push(syn::Error::new(expectation.span, GIVEN_TO_HOST));
                 }
@@ -100,7 +105,7 @@ impl Lowerer {
                 continue;
             }
             if self.vars.is_field(&place) || self.activity.lent.contains(&place.root) {
- fields.extend((!fields.contains(&place)).then_some(place));
+                fields.extend((!fields.contains(&place)).then_some(place));
             } else if self.params.contains(&place.root) {
                 return Origin::Certain;
             } else if seen.insert(place.root) {

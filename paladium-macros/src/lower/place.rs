@@ -75,7 +75,7 @@ impl Lowerer {
                 self.slice(base, Range { start, end, inclusive: false })
             }
             (position, _) if self.may_have_own_index(&base, &position) => self.keyed(base, position),
-(position, Some(Kind::Int)) => self.usize(position).map(|index| self.item(base, index)),
+            (position, Some(Kind::Int)) => self.usize(position).map(|index| self.item(base, index)),
             (position, _) if is_sequence => Ok(base.at(self.usize(position)?)),
             (position, _) => {
                 let target = self.fresh(Kind::Opaque);
@@ -101,7 +101,8 @@ impl Lowerer {
         if !self.place_is_active(base) {
             return self.vars[base.root].mutable && (is_tuple || self.is_record_type(ty));
         }
-        let is_fixed = matches!(position, Val::Path(_) | Val::Atom(Atom::Int(..))) || self.reference_kind(position).is_some();
+        let is_fixed =
+            matches!(position, Val::Path(_) | Val::Atom(Atom::Int(..))) || self.reference_kind(position).is_some();
         is_tuple || is_fixed || self.is_doubtful(base) || self.is_record_type(ty) || self.vars.types.name(ty).is_some()
     }
 
@@ -165,7 +166,11 @@ impl Lowerer {
         let inner = if hint == Hint::Iterator { hint } else { self.hint_inside(hint, Step::Deref) };
         match self.place_expr(&reference.expr, inner)? {
             Val::Place(place) => {
-                let place = if matches!(place.path.last(), Some(Step::Index(_) | Step::Keyed { .. })) { self.checked(place) } else { place };
+                let place = if matches!(place.path.last(), Some(Step::Index(_) | Step::Keyed { .. })) {
+                    self.checked(place)
+                } else {
+                    place
+                };
                 Ok(self.borrow(place, mutability))
             }
             Val::Poison => Err(Fail::Poisoned),

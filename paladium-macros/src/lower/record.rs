@@ -16,7 +16,10 @@ pub const STANDARD_TYPES: &str = "Vec String Box Rc Arc Option Result VecDeque H
 pub fn makes_record(expr: &syn::Expr) -> bool {
     let is_own = |segment: &syn::PathSegment| {
         let name = segment.ident.to_string();
-        name.starts_with(char::is_uppercase) && name.len() > 1 && !is_one_of(STANDARD_TYPES, &name) && !is_one_of("Some Ok Err", &name)
+        name.starts_with(char::is_uppercase)
+            && name.len() > 1
+            && !is_one_of(STANDARD_TYPES, &name)
+            && !is_one_of("Some Ok Err", &name)
     };
     match expr {
         syn::Expr::Struct(_) => true,
@@ -45,7 +48,8 @@ impl Lowerer {
             }
         }
         let fields = fields.into_iter().collect::<Res<Vec<_>>>()?;
-        let base = literal.rest.as_ref().map(|base| self.place_expr(base, Hint::None).and_then(|base| self.place(base)));
+        let base =
+            literal.rest.as_ref().map(|base| self.place_expr(base, Hint::None).and_then(|base| self.place(base)));
         self.record(&literal.path, fields, base.transpose()?)
     }
 
@@ -57,11 +61,18 @@ impl Lowerer {
     }
 
     /// Builds a value from each field's name, its operand and the code that gave that.
-    fn record(&mut self, path: &syn::Path, fields: Vec<(syn::Member, Atom, proc_macro2::TokenStream)>, base: Option<Place>) -> Res<Val> {
+    fn record(
+        &mut self,
+        path: &syn::Path,
+        fields: Vec<(syn::Member, Atom, proc_macro2::TokenStream)>,
+        base: Option<Place>,
+    ) -> Res<Val> {
         let (ty, name) = (self.fresh(Kind::Opaque), self.host.add(path));
         self.note_record(ty);
-        let steps: Vec<_> =
-            fields.iter().map(|(member, value, _)| (Step::Variant { path: name, field: self.host.intern(member) }, *value)).collect();
+        let steps: Vec<_> = fields
+            .iter()
+            .map(|(member, value, _)| (Step::Variant { path: name, field: self.host.intern(member) }, *value))
+            .collect();
         let var = self.define(ty, Expr::Struct(name, steps.clone(), base));
         for ((step, value), (.., code)) in steps.into_iter().zip(fields) {
             if let Some(value) = value.var().filter(|_| self.atom_is_active(value)) {
@@ -104,10 +115,15 @@ impl Lowerer {
     /// Each part of a struct or variant pattern, with the place in `whole` that it matches.
     pub(super) fn record_parts<'p>(&mut self, pattern: &'p Pat, whole: Place) -> Res<Vec<(&'p Pat, Val)>> {
         let (path, parts): (_, Vec<(syn::Member, &Pat)>) = match pattern {
-            Pat::Struct(record) => (&record.path, record.fields.iter().map(|field| (field.member.clone(), &*field.pat)).collect()),
+            Pat::Struct(record) => {
+                (&record.path, record.fields.iter().map(|field| (field.member.clone(), &*field.pat)).collect())
+            }
             Pat::TupleStruct(record) => {
                 if let Some(rest) = record.elems.iter().rev().skip(1).find(|part| matches!(part, Pat::Rest(_))) {
-                    return refuse_at(rest, "Paladium takes `..` only at the end of this pattern; write `_` for each part");
+                    return refuse_at(
+                        rest,
+                        "Paladium takes `..` only at the end of this pattern; write `_` for each part",
+                    );
                 }
                 (&record.path, record.elems.iter().enumerate().map(|(at, part)| (at.into(), part)).collect())
             }

@@ -141,7 +141,8 @@ impl Scanner<'_> {
             _ => {}
         }
         let val = self.scope.get(&key)?.clone();
-        let is_unknown = matches!(self.lowerer.peel(val.clone()), Val::Place(place) if self.lowerer.may_have_own_len(&place));
+        let is_unknown =
+            matches!(self.lowerer.peel(val.clone()), Val::Place(place) if self.lowerer.may_have_own_len(&place));
         let usage = if usage == Usage::Length && !is_unknown { Usage::Shape } else { usage };
         self.scan.mentions.push(Mention { ident: ident.clone(), val, usage, fields: Vec::new() });
         Some(MENTIONS.ident(self.scan.mentions.len() - 1, ident.span()).into_token_stream())
@@ -169,7 +170,11 @@ impl Scanner<'_> {
             syn::Expr::Path(path) => {
                 if let Some(tokens) = path.path.get_ident().and_then(|ident| self.mention(ident, usage)) {
                     if !fields.is_empty() {
-                        self.scan.mentions.last_mut().into_iter().for_each(|mention| mention.fields.clone_from(&fields));
+                        self.scan
+                            .mentions
+                            .last_mut()
+                            .into_iter()
+                            .for_each(|mention| mention.fields.clone_from(&fields));
                     }
                     *expr = syn::Expr::Verbatim(tokens);
                 } else if !path
@@ -328,7 +333,8 @@ impl VisitMut for Scanner<'_> {
                 let first = self.scan.mentions.len();
                 self.place(&mut call.receiver, usage);
                 call.args.iter_mut().for_each(|argument| self.visit_expr_mut(argument));
-                if usage == Usage::Length && self.scan.mentions.get(first).is_some_and(|mention| mention.usage == usage) {
+                if usage == Usage::Length && self.scan.mentions.get(first).is_some_and(|mention| mention.usage == usage)
+                {
                     *expr = E::Verbatim(quote!(::core::convert::identity::<usize>(#call)));
                 }
             }

@@ -204,9 +204,16 @@ impl Lowerer {
         let is_conversion = name == "from" || name.starts_with("from_") && crate::written::number(&name[5..]).is_some();
         let ty = match self.float_owner(owner) {
             // Whatever has a float's method and is not known to be anything else is an alias of a float.
-            None if is_active && owner.starts_with(char::is_uppercase) && !is_one_of(TRAITS, owner) && !self.is_record_name(path, name) => {
+            None if is_active
+                && owner.starts_with(char::is_uppercase)
+                && !is_one_of(TRAITS, owner)
+                && !self.is_record_name(path, name) =>
+            {
                 let is_float = is_conversion || super::scalar::is_float_method(name);
-                let alias = syn::parse_str(owner).ok().filter(|_| is_float && !is_one_of("NumCast From", owner)).map(|alias| self.written(&alias));
+                let alias = syn::parse_str(owner)
+                    .ok()
+                    .filter(|_| is_float && !is_one_of("NumCast From", owner))
+                    .map(|alias| self.written(&alias));
                 let float = self.fresh(Kind::Float);
                 alias.inspect(|&alias| self.vars.types.unify(alias, float)).or(is_conversion.then_some(float))
             }

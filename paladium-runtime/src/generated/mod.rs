@@ -14,8 +14,8 @@ mod parts;
 mod plain;
 mod probe;
 mod refusals;
-mod rule;
 mod rows;
+mod rule;
 mod slots;
 mod sorter;
 mod tape;
@@ -37,8 +37,8 @@ pub use parts::*;
 pub use plain::*;
 pub use probe::*;
 pub use refusals::*;
-pub use rule::*;
 pub use rows::*;
+pub use rule::*;
 pub use slots::*;
 pub use sorter::*;
 pub use tape::*;
@@ -50,7 +50,10 @@ pub use crate::{Differentiable, Scalar, Tangent, Traced, prim};
 
 /// The traits that method calls in generated code fall back on.
 pub mod fallbacks {
-    pub use super::{Callee as _, IsCopy as _, Lacks as _, Mode as _, Namesake as _, NoPointer as _, NotAgain as _, NotIndexed as _, Witnessed as _};
+    pub use super::{
+        Callee as _, IsCopy as _, Lacks as _, Mode as _, Namesake as _, NoPointer as _, NotAgain as _, NotIndexed as _,
+        Witnessed as _,
+    };
 }
 
 /// Invokes a macro with the type names and field numbers of each size of tuple.

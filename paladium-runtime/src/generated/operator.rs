@@ -16,10 +16,23 @@ pub type Pair<'a, L, R> = (Option<&'a mut TangentOf<L>>, Option<&'a mut TangentO
 )]
 pub trait Operator<Op, R: Differentiable, Y: Differentiable>: Differentiable + Sized {
     /// Computes the result, as `plain` would.
-    fn operate(plain: impl FnOnce(Self, R) -> Y, mode: impl Mode, tape: &mut Tape, given: [bool; 2], left: Self, right: R) -> Y;
+    fn operate(
+        plain: impl FnOnce(Self, R) -> Y,
+        mode: impl Mode,
+        tape: &mut Tape,
+        given: [bool; 2],
+        left: Self,
+        right: R,
+    ) -> Y;
 
     /// Adds the derivatives to the slots.
-    fn operate_back(mode: impl Mode, saved: &mut Saved, again: (Option<Self>, Option<R>), slots: Pair<Self, R>, seed: Y::Tangent);
+    fn operate_back(
+        mode: impl Mode,
+        saved: &mut Saved,
+        again: (Option<Self>, Option<R>),
+        slots: Pair<Self, R>,
+        seed: Y::Tangent,
+    );
 
     /// Whether it is free of effects.
     fn operates_purely(depth: u32) -> bool;
@@ -33,7 +46,14 @@ pub trait Operator<Op, R: Differentiable, Y: Differentiable>: Differentiable + S
 )]
 pub trait Assignment<Op, R: Differentiable>: Differentiable + Sized {
     /// Changes `left`, as `plain` would.
-    fn assign(plain: impl FnOnce(&mut Self, R), mode: impl Mode, tape: &mut Tape, given: bool, left: &mut Self, right: R);
+    fn assign(
+        plain: impl FnOnce(&mut Self, R),
+        mode: impl Mode,
+        tape: &mut Tape,
+        given: bool,
+        left: &mut Self,
+        right: R,
+    );
 
     /// Turns the adjoint of what was left in `left` to that of what it held, and adds to that of `right`.
     fn assign_back(mode: impl Mode, saved: &mut Saved, again: Option<R>, slots: Pair<Self, R>);
@@ -77,7 +97,11 @@ impl<Op> Operation<Op> {
     }
 
     #[inline(always)]
-    pub fn is_repeatable<L: Operator<Op, R, Y>, R: Differentiable, Y: Differentiable>(self, _: Witness<(L, R, Y)>, depth: u32) -> bool {
+    pub fn is_repeatable<L: Operator<Op, R, Y>, R: Differentiable, Y: Differentiable>(
+        self,
+        _: Witness<(L, R, Y)>,
+        depth: u32,
+    ) -> bool {
         L::operates_purely(depth)
     }
 }
@@ -128,7 +152,12 @@ pub trait Computes<Op, T: Differentiable, U: Differentiable> {
     fn save(tape: &mut Tape, given: [bool; 2], args: (T, U), result: T);
 
     /// The adjoints of the arguments.
-    fn adjoints(mode: impl Mode, saved: &mut Saved, again: (Option<T>, Option<U>), seed: T::Tangent) -> (T::Tangent, U::Tangent);
+    fn adjoints(
+        mode: impl Mode,
+        saved: &mut Saved,
+        again: (Option<T>, Option<U>),
+        seed: T::Tangent,
+    ) -> (T::Tangent, U::Tangent);
 }
 
 impl<Op, T: Differentiable<Tangent = ()>, U: Differentiable<Tangent = ()>> Computes<Op, T, U> for Whole {
@@ -199,7 +228,13 @@ where
     }
 
     #[inline(always)]
-    fn operate_back(mode: impl Mode, saved: &mut Saved, again: (Option<L>, Option<R>), slots: Pair<L, R>, seed: T::Tangent) {
+    fn operate_back(
+        mode: impl Mode,
+        saved: &mut Saved,
+        again: (Option<L>, Option<R>),
+        slots: Pair<L, R>,
+        seed: T::Tangent,
+    ) {
         let again = (again.0.map(|left| left.bare_value()), again.1.map(|right| right.bare_operand()));
         let (left, right) = L::Class::adjoints(mode, saved, again, seed);
         super::add_to(slots.0, left);

@@ -51,7 +51,12 @@ pub trait Row<T: Scalar> {
     const READS: [bool; 4];
 
     /// `factor` times each partial.
-    fn partials(mode: impl Mode, args: Arguments<Self, T>, result: T, factor: T) -> <Arguments<Self, T> as Differentiable>::Tangent;
+    fn partials(
+        mode: impl Mode,
+        args: Arguments<Self, T>,
+        result: T,
+        factor: T,
+    ) -> <Arguments<Self, T> as Differentiable>::Tangent;
 }
 
 /// Saves what a row's partials read and will not be given.

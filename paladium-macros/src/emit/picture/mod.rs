@@ -17,7 +17,11 @@ use flow::Flow;
 const MOST_CLUSTERS: usize = 256;
 
 /// The two calls. Without a function to draw, their pictures are empty.
-pub fn functions(lowered: Option<&Lowered>, vis: &syn::Visibility, [to_mermaid, to_dot]: [syn::Ident; 2]) -> TokenStream {
+pub fn functions(
+    lowered: Option<&Lowered>,
+    vis: &syn::Visibility,
+    [to_mermaid, to_dot]: [syn::Ident; 2],
+) -> TokenStream {
     let picture = lowered.map(|lowered| draw(&Flow::of(&lowered.function, &lowered.host))).unwrap_or_default();
     let (mermaid, dot) = (picture.to_mermaid(), picture.to_dot());
     quote! {

@@ -136,7 +136,7 @@ impl<'a> Wording<'a> {
             Expr::Foreign(foreign) => return self.foreign(foreign),
             Expr::Prim(prim, ..) => symbol(*prim).unwrap_or(prim.name()),
             Expr::Struct(name, ..) => return format!("{} {{…}}", self.host.get(*name).to_string().replace(' ', "")),
-Expr::Build(Shape::Tuple, _) => "(…)",
+            Expr::Build(Shape::Tuple, _) => "(…)",
             Expr::Build(Shape::Array, _) | Expr::Repeat(_, None) => "[…]",
             Expr::Build(Shape::Vec, _) | Expr::Repeat(..) => "vec![…]",
             Expr::Build(Shape::Present(Wrapper::Option), _) => "Some",
@@ -183,7 +183,9 @@ Expr::Build(Shape::Tuple, _) => "(…)",
 
     pub fn callee(&self, callee: Snippet) -> String {
         let title = |callee: &crate::host::Callee| match &callee.target {
-            crate::host::Target::Operator { row: Some(row), .. } if let Some(symbol) = symbol(*row) => symbol.to_owned(),
+            crate::host::Target::Operator { row: Some(row), .. } if let Some(symbol) = symbol(*row) => {
+                symbol.to_owned()
+            }
             target => target.name(),
         };
         self.host.callees.get(&callee).map_or("call".to_owned(), title)
