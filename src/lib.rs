@@ -9,7 +9,7 @@ mod stop;
 pub use paladium_macros::{Differentiable, differentiable, expr};
 #[doc(hidden)]
 pub use paladium_runtime::expr as __expr;
-pub use paladium_runtime::{Differentiable, Parameters, Scalar, Tangent, Traced, release_tape_memory};
+pub use paladium_runtime::{Differentiable, Matrix, Parameters, Scalar, Tangent, Traced, release_tape_memory};
 pub use paladium_runtime::{Expr, Function, Named, Node, ParseError, Value, VariableError, vars};
 pub use paladium_runtime::{GradientMismatch, check_gradient, check_gradient_of, check_gradient_within};
 pub use paladium_runtime::{NumberLike, Transcendental};

@@ -4,6 +4,7 @@ mod check;
 mod differentiable;
 #[doc(hidden)]
 pub mod generated;
+mod matrix;
 mod number_like;
 mod parameters;
 #[doc(hidden)]
@@ -17,6 +18,7 @@ mod value;
 pub use check::{GradientMismatch, check_gradient, check_gradient_of, check_gradient_within};
 pub use differentiable::Differentiable;
 pub use generated::release_tape_memory;
+pub use matrix::Matrix;
 pub use number_like::{NumberLike, Transcendental};
 pub use parameters::Parameters;
 pub use scalar::Scalar;
