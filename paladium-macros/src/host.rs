@@ -107,6 +107,12 @@ impl Host {
         snippet
     }
 
+    /// `name`, or another if an item of the body has that one. Items are not hygienic: a constant would capture it.
+    pub fn unshadowed(&self, name: &Ident) -> Ident {
+        let is_taken = self.items.iter().flat_map(crate::lower::declared_names).any(|declared| *name == declared);
+        if is_taken { self.unshadowed(&private_ident(&format!("{name}_"))) } else { name.clone() }
+    }
+
     pub fn get(&self, snippet: Snippet) -> &TokenStream {
         &self.snippets[snippet.0]
     }

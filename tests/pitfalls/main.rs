@@ -9,4 +9,5 @@ mod oracle;
 mod flow;
 mod limits;
 mod singularities;
+mod subprograms;
 mod tuning;

@@ -134,7 +134,11 @@ pub fn functions(derivatives: &Derivatives, interface: &Interface) -> (TokenStre
     };
     let (generics, bounds, attributes) = (&interface.generics, interface.bounds(), attributes());
     let define = |(Declaration { name, parameters, output }, body): (Declaration, TokenStream)| {
-        let (name, parameters) = (format_ident!("{name}"), parameters.into_iter().map(|(name, ty)| quote!(#name: #ty)));
+        let declare = |(name, ty): (Ident, TokenStream)| {
+            let name = derivatives.lowered().map_or(name.clone(), |lowered| lowered.host.unshadowed(&name));
+            quote!(#name: #ty)
+        };
+        let (name, parameters) = (format_ident!("{name}"), parameters.into_iter().map(declare));
         quote!(#attributes pub fn #name #generics(self, #(#parameters),*) -> #output #bounds #body)
     };
     let bodies = [bodies.forward, bodies.backward, bodies.fused, bodies.is_repeatable];

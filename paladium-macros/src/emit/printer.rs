@@ -108,7 +108,7 @@ impl<'a> Printer<'a> {
     /// The one variable of generated code that plays this part, such as `tape`.
     pub fn fixed(&mut self, part: &str) -> Ident {
         if !self.fixed.contains_key(part) {
-            let name = self.unique(part);
+            let name = self.unique(&self.host.unshadowed(&private_ident(part)).to_string());
             self.fixed.insert(part.into(), name);
         }
         self.fixed[part].clone()

@@ -209,7 +209,21 @@ impl Writer<'_> {
             let name = this.printer.name(this.function.params[at].var);
             quote!(#name.len())
         });
+        let replay = is_reversed_early(&self.sweeps.joint).then(|| self.replay());
         let body = self.computing(&self.sweeps.joint, TokenStream::new());
-        self.finish(quote!(#split #open #body))
+        self.finish(quote!(#replay #split #open #body))
     }
+}
+
+/// Whether the reverse of a call stands above the call, as it does before an exit, where rustc has yet to learn its types.
+fn is_reversed_early(sweep: &Block) -> bool {
+    let (mut called, mut is_early) = (Vec::new(), false);
+    for stmt in sweep {
+        stmt.walk(&mut |stmt| match stmt {
+            Stmt::Call(call) if call.args.is_empty() => is_early |= !called.contains(&call.callee),
+            Stmt::Call(call) => called.push(call.callee),
+            _ => {}
+        });
+    }
+    is_early
 }
