@@ -2,7 +2,10 @@
 
 use super::Reverser;
 use super::frame::{Definition, Iteration, Keeping, Recall, Saved};
-use crate::{Atom, Block, Effect, Expr, Input, Kind, Mutability, Place, Step, Stmt, Storage, TapeOp, Use, Var};
+use crate::rules::Prim;
+use crate::{
+    Atom, Block, Effect, Expr, Input, Kind, Mutability, Place, Step, Stmt, Storage, TapeOp, Use, Var, contains,
+};
 
 /// How many operations may be repeated to spare one save.
 const MOST_RECOMPUTED: usize = 48;
@@ -37,6 +40,7 @@ impl Reverser<'_> {
             Plan::Available(var) => return var.into(),
             // One save is never worse than one other, and an operand's may serve twice.
             _ if self.vars.is_scalar(var) && self.saves_for(atom).is_none_or(|saves| saves > 1) => Plan::Save,
+            Plan::Recompute(expr) if self.saves_an_operand_for(var, &expr) => Plan::Save,
             plan => plan,
         };
         let restored = self.vars.twin(var);
@@ -54,6 +58,25 @@ impl Reverser<'_> {
         self.frames[frame].recalls.push(recall);
         self.frames[frame].recalled.insert(var, restored);
         restored.into()
+    }
+
+    /// Whether recomputing the sum `var` would save a term that nothing else uses, in place of the sum itself.
+    fn saves_an_operand_for(&self, var: Var, expr: &Expr) -> bool {
+        let (Expr::Prim(Prim::Add | Prim::Sub, terms, _), Some(definition)) = (expr, self.definitions.get(&var)) else {
+            return false;
+        };
+        let is_private = |term: Var| {
+            let Some(own) = self.definitions.get(&term).filter(|own| own.frame == definition.frame) else {
+                return false;
+            };
+            let mut uses = 0;
+            self.frames[own.frame]
+                .stmts
+                .iter()
+                .for_each(|stmt| stmt.mentions(&mut |used| uses += usize::from(used == term)));
+            uses == 1 && matches!(own.expr, Some(Expr::Read(_))) && matches!(self.plan(term), Plan::Save)
+        };
+        terms.iter().filter_map(|term| term.var()).any(is_private)
     }
 
     /// `place`, which [`Reverser::source`] gave, as the reverse sweep reaches it.
@@ -222,9 +245,23 @@ impl Reverser<'_> {
     fn snapshot_plan(&self, place: &Place, read: &Definition) -> Option<Plan> {
         let (sequence, index) = place.as_item()?;
         // A sequence that two nested loops scan from its start is read many times over.
-        let scans = self.frames.iter().any(|frame| matches!(frame.iteration, Some(Iteration::Counted(counted, _)) if index.var() == Some(counted.counter)));
-        let frame = self.snapshot_frame(&sequence, read.frame, if scans { 2 } else { usize::MAX })?;
+        let scan = self.frames.iter().find_map(|frame| match frame.iteration {
+            Some(Iteration::Counted(counted, _)) if index.var() == Some(counted.counter) => Some(counted),
+            _ => None,
+        });
+        let loops = match scan {
+            // A loop with loops in it would push the items one by one.
+            Some(counted) if self.is_length(counted.count, &sequence) && contains(&counted.body, Stmt::is_loop) => 1,
+            Some(_) => 2,
+            None => usize::MAX,
+        };
+        let frame = self.snapshot_frame(&sequence, read.frame, loops)?;
         Some(Plan::Snapshot(frame, sequence, index))
+    }
+
+    fn is_length(&self, count: Atom, sequence: &Place) -> bool {
+        let expr = count.var().and_then(|var| self.definitions.get(&var)?.expr);
+        matches!(expr, Some(Expr::Len(measured)) if measured == sequence)
     }
 
     /// The open block whose current statement is best followed by a copy of `sequence`, for a use in block
