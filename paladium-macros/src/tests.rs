@@ -124,6 +124,17 @@ fn a_square_doubles_its_seed_in_front_of_the_loop() {
 }
 
 #[test]
+fn the_adjoints_of_a_row_end_in_parts_of_constant_length() {
+    let lines = joint(parse_quote! {
+        fn f(w: &[f64], v: &[f64]) -> f64 {
+            w.chunks(v.len()).map(|row| row.iter().zip(v).map(|(w, v)| w * v).sum::<f64>().tanh()).sum()
+        }
+    });
+    let counts: Vec<&str> = lines.iter().filter_map(|line| line.split_once("= up ")).map(|(_, count)| count).collect();
+    assert_eq!(counts[3..], ["4", "2", "1"], "{lines:#?}");
+}
+
+#[test]
 fn a_running_maximum_records_only_its_changes() {
     let lines = joint(parse_quote! {
         fn f(x: &[f64]) -> f64 {

@@ -51,6 +51,27 @@ fn strips_take_any_float() {
 }
 
 #[test]
+fn a_row_may_have_any_length() {
+    #[differentiable]
+    fn length(lower: &[f64], v: &[f64]) -> f64 {
+        let mut total = 0.0;
+        for i in 0..v.len() {
+            let y = v[i] + lower[i..].iter().zip(&v[..i]).map(|(a, b)| a * b).sum::<f64>();
+            total += y * y;
+        }
+        total
+    }
+    #[differentiable]
+    fn f(x: &[f64]) -> f64 {
+        let mut v = x[..18].to_vec();
+        let first = length(x, &v);
+        v[3] = 0.01 * first;
+        0.01 * length(x, &v)
+    }
+    agrees!(f, at points(36));
+}
+
+#[test]
 fn a_divisor_may_be_too_small_to_have_a_reciprocal() {
     #[differentiable(wrt(b))]
     fn f(a: f64, b: f64) -> f64 {

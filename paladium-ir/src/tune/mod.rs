@@ -3,6 +3,7 @@
 mod affine;
 mod factors;
 mod order;
+mod rows;
 mod stencil;
 mod strips;
 mod sums;

@@ -7,7 +7,7 @@
 use std::collections::HashSet;
 
 use super::affine::{Offset, Strides, plus};
-use super::{stencil, strips, sums};
+use super::{rows, stencil, strips, sums};
 use crate::{
     Access, Atom, Block, Comparison, Effect, Expr, For, Kind, Mutability, Place, Step, Stmt, Storage, TangentInfo, Ty,
     Use, Var, Vars, contains,
@@ -27,21 +27,35 @@ struct Group {
     only_adds: bool,
 }
 
+/// Where a loop stands.
+#[derive(Clone, Copy, PartialEq)]
+enum Standing {
+    Outermost,
+    Nested,
+    /// It is a part that a loop has been cut into.
+    Part,
+}
+
 /// Runs the pass.
 pub fn take_views(vars: &mut Vars, block: &mut Block) {
+    shape_loops(vars, block, Standing::Outermost);
+}
+
+fn shape_loops(vars: &mut Vars, block: &mut Block, standing: Standing) {
     for stmt in block {
         let is_innermost =
             matches!(stmt, Stmt::For(_)) && !stmt.blocks().flatten().any(|inner| inner.any(&stands_in_the_way));
         if is_innermost {
-            shape_loop(vars, stmt);
+            shape_loop(vars, stmt, standing);
         } else {
-            stmt.blocks_mut().for_each(|inner| take_views(vars, inner));
+            let standing = if stmt.is_loop() { Standing::Nested } else { standing };
+            stmt.blocks_mut().for_each(|inner| shape_loops(vars, inner, standing));
         }
     }
 }
 
 /// Takes a loop's views, and applies the passes that build on them.
-fn shape_loop(vars: &mut Vars, stmt: &mut Stmt) {
+fn shape_loop(vars: &mut Vars, stmt: &mut Stmt, standing: Standing) {
     let (written, locals, ordered) = (stmt.written(vars), stmt.locals(), strips::ordered_sums(vars, stmt));
     let is_callers = |var: &Var| {
         vars[*var].tangent.is_none()
@@ -70,13 +84,20 @@ fn shape_loop(vars: &mut Vars, stmt: &mut Stmt) {
     let is_plain = |ty| vars.types.is_copy(ty) && !vars.types.may_borrow(ty);
     let may_escape =
         |inner: &Stmt| matches!(inner, Stmt::Let(var, _) if !is_plain(vars[*var].ty) && vars[*var].tangent.is_none());
-    if contains(&counted.body, may_escape) || count.as_int().is_some_and(|count| count < 8) {
+    if contains(&counted.body, may_escape)
+        || standing != Standing::Part && count.as_int().is_some_and(|count| count < 8)
+    {
         counted.disjoint.clear();
     }
     match ordered {
         Some(ordered) => {
             strips::cut(vars, counted, &ordered, &mut before);
-            take_views(vars, &mut counted.body);
+            shape_loops(vars, &mut counted.body, Standing::Part);
+        }
+        None if standing == Standing::Nested && rows::is_row(vars, counted) => {
+            let mut rest = rows::shorten(vars, counted, &mut before);
+            shape_loops(vars, &mut rest, Standing::Part);
+            after.splice(..0, rest);
         }
         None => sums::split(vars, counted, &locals, &mut before, &mut after),
     }
