@@ -80,3 +80,27 @@ fn a_divisor_may_be_too_small_to_have_a_reciprocal() {
     let (a, b) = (f64::MIN_POSITIVE / 2f64.powi(40), f64::MIN_POSITIVE / 16.0);
     assert_eq!(f::grad(a, b), -(a / b) / b);
 }
+
+#[test]
+fn a_call_is_fused_if_nothing_reads_what_it_leaves_in_a_buffer() {
+    #[differentiable]
+    fn smooth(buffer: &mut [f64], by: f64) -> f64 {
+        for i in 1..buffer.len() {
+            buffer[i] += by * buffer[i - 1];
+        }
+        buffer[0] * buffer[buffer.len() - 1]
+    }
+    #[differentiable]
+    fn linear(x: &[f64]) -> f64 {
+        let mut buffer = x.to_vec();
+        let before: f64 = buffer.iter().map(|v| v.sin()).sum();
+        before + smooth(&mut buffer, x[1]) + 3.0 * smooth(&mut buffer, x[2])
+    }
+    #[differentiable]
+    fn curved(x: &[f64]) -> f64 {
+        let mut buffer = x.to_vec();
+        smooth(&mut buffer, x[1]).sin()
+    }
+    agrees!(linear);
+    agrees!(curved);
+}

@@ -32,6 +32,7 @@ impl<'a> Reverser<'a> {
         }
         let mut footprint = self.footprint(stmt);
         let scratch = if stmt.is_loop() { self.scratch(stmt, &mut footprint)? } else { Vec::new() };
+        let has_spent = is_call && self.drop_spent(&mut footprint);
         let frame = self.frame();
         let mut forward = Block::new();
         if frame.current + 1 == frame.stmts.len() && !is_call {
@@ -54,9 +55,27 @@ impl<'a> Reverser<'a> {
                 self.seeded(stmt, outputs.into_iter().zip(seeds).collect(), &scratch, &mut forward);
                 Some(forward)
             }
-            (None, &[output]) => self.scale_later(stmt, output, &footprint, &scratch, out),
+            (None, &[output]) if !has_spent => self.scale_later(stmt, output, &footprint, &scratch, out),
             (None, _) => None,
         }
+    }
+
+    /// Takes out of a call's footprint the buffers that nothing uses after it, and says whether there were any.
+    /// Their adjoints are zero when the call returns.
+    fn drop_spent(&self, footprint: &mut Footprint) -> bool {
+        let (used_later, before) = (self.used_later(), footprint.overwritten.len());
+        let is_own = |var: &Var| self.definitions.get(var).is_some_and(|found| found.frame + 1 == self.frames.len());
+        footprint.overwritten.retain(|var, _| !is_own(var) || used_later.contains(var));
+        footprint.overwritten.len() < before
+    }
+
+    /// The active variables that the open block uses after its current statement.
+    fn used_later(&self) -> HashSet<Var> {
+        let (frame, mut found) = (&self.frames[self.frames.len() - 1], HashSet::new());
+        for later in &frame.stmts[frame.current + 1..] {
+            self.active_uses(later, &mut |var, _| found.extend([var]));
+        }
+        found
     }
 
     /// The floats through which `stmt` affects what follows, if there is no other way.
@@ -182,11 +201,7 @@ impl<'a> Reverser<'a> {
         if overwritten.is_empty() {
             return Some(Vec::new());
         }
-        let frame = self.frames.last()?;
-        let mut used_later = HashSet::new();
-        for later in &frame.stmts[frame.current + 1..] {
-            self.active_uses(later, &mut |var, _| used_later.extend([var]));
-        }
+        let used_later = self.used_later();
         // A buffer that is indexed by the iteration is too large to check each time.
         let mut stepping: HashSet<Var> = stmt.defined().iter().copied().collect();
         let mut indexed = false;
