@@ -144,3 +144,14 @@ fn a_running_maximum_records_only_its_changes() {
     let push = lines.iter().position(|line| line.trim().starts_with("push")).expect("something is saved");
     assert!(lines[..push].iter().any(|line| line.trim() == "else"), "{lines:#?}");
 }
+
+#[test]
+fn a_method_of_a_passive_float_is_a_primitive() {
+    let lines = joint(parse_quote! {
+        fn f(x: f64, n: usize) -> f64 {
+            let t = n as f64;
+            x * t.signum()
+        }
+    });
+    assert_eq!((count(&lines, "signum"), count(&lines, "foreign")), (1, 0), "{lines:#?}");
+}

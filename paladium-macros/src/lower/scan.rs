@@ -1,5 +1,6 @@
 //! Finds what a piece of Rust does with the variables around it, without understanding it.
 
+use paladium_ir::rules::Prim;
 use proc_macro2::{Ident, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::parse_quote;
@@ -323,7 +324,7 @@ impl VisitMut for Scanner<'_> {
                 let method = call.method.to_string();
                 let reads = is_one_of(READERS, &method);
                 self.scan.has_methods = true;
-                self.scan.calls |= !reads && !is_one_of(CONTAINED, &method);
+                self.scan.calls |= !reads && !is_one_of(CONTAINED, &method) && Prim::from_method(&method).is_none();
                 let usage = match method.as_str() {
                     "len" => Usage::Length,
                     "is_empty" => Usage::Shape,
