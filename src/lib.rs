@@ -9,7 +9,7 @@ mod stop;
 pub use paladium_macros::{Differentiable, differentiable, expr};
 #[doc(hidden)]
 pub use paladium_runtime::expr as __expr;
-pub use paladium_runtime::{Differentiable, Matrix, Parameters, Scalar, Tangent, Traced, release_tape_memory};
+pub use paladium_runtime::{Differentiable, Dual, Matrix, Parameters, Scalar, Tangent, Traced, release_tape_memory};
 pub use paladium_runtime::{Expr, Function, Named, Node, ParseError, Value, VariableError, vars};
 pub use paladium_runtime::{GradientMismatch, check_gradient, check_gradient_of, check_gradient_within};
 pub use paladium_runtime::{NumberLike, Transcendental};
@@ -57,6 +57,8 @@ macro_rules! __plain_trait {
 mod manual {
     #[doc = include_str!("../docs/differentiable.md")]
     mod differentiable {}
+    #[doc = include_str!("../docs/dual.md")]
+    mod dual {}
     #[doc = include_str!("../docs/expr.md")]
     mod expr {}
     #[doc = include_str!("../docs/rules.md")]

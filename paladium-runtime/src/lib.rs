@@ -2,6 +2,7 @@
 
 mod check;
 mod differentiable;
+mod dual;
 #[doc(hidden)]
 pub mod generated;
 mod matrix;
@@ -17,6 +18,7 @@ mod value;
 
 pub use check::{GradientMismatch, check_gradient, check_gradient_of, check_gradient_within};
 pub use differentiable::Differentiable;
+pub use dual::Dual;
 pub use generated::release_tape_memory;
 pub use matrix::Matrix;
 pub use number_like::{NumberLike, Transcendental};

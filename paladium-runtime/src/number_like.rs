@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use paladium_ir::rules::Prim;
 
-use crate::prim;
+use crate::{Scalar, prim};
 
 /// A number that [`Value`](crate::Value) and `expr!` can compute in. It need not be `Copy`.
 ///
@@ -105,15 +105,49 @@ pub(crate) fn may_equal<T: NumberLike>(a: &T, b: &T) -> bool {
     a.compare(b).is_none_or(Ordering::is_eq)
 }
 
+/// The methods of either trait that are alike for every [`Scalar`].
+macro_rules! rows_as_methods {
+    (NumberLike) => {
+        rows_as_methods!(plus add(other), minus sub(other), times mul(other), div div(other), pow powf(other), log ln());
+
+        #[inline]
+        fn from_f64(value: f64) -> Self {
+            Self::narrowed(value)
+        }
+
+        const IS_NATIVE: bool = true;
+
+        #[inline(always)]
+        fn native(prim: Prim, args: &[Self]) -> Option<Self> {
+            Some(prim::apply(prim, args))
+        }
+    };
+    (Transcendental) => {
+        rows_as_methods!(exp exp(), sin sin(), cos cos(), atan atan());
+
+        #[inline]
+        fn pi() -> Self {
+            Self::narrowed(std::f64::consts::PI)
+        }
+
+        #[inline]
+        fn e() -> Self {
+            Self::narrowed(std::f64::consts::E)
+        }
+    };
+    ($($method:ident $row:ident($($other:ident)?)),*) => {$(
+        #[inline]
+        fn $method(&self $(, $other: &Self)?) -> Self {
+            prim::$row(*self $(, *$other)?)
+        }
+    )*};
+}
+pub(crate) use rows_as_methods;
+
 macro_rules! floats {
     ($($float:ident)*) => {$(
         impl NumberLike for $float {
-            floats!(@binary plus add, minus sub, times mul, div div, pow powf);
-
-            #[inline]
-            fn log(&self) -> Self {
-                prim::ln(*self)
-            }
+            rows_as_methods!(NumberLike);
 
             #[inline]
             fn from_int(n: i64) -> Self {
@@ -126,48 +160,14 @@ macro_rules! floats {
                 self.partial_cmp(other).or(Some(self.is_nan().cmp(&other.is_nan())))
             }
 
-            #[inline]
-            fn from_f64(value: f64) -> Self {
-                value as $float
-            }
-
-            const IS_NATIVE: bool = true;
-
             #[inline(always)]
             fn is_native_nan(number: &Self) -> bool {
                 number.is_nan()
             }
-
-            #[inline(always)]
-            fn native(prim: Prim, args: &[Self]) -> Option<Self> {
-                Some(prim::apply(prim, args))
-            }
         }
 
         impl Transcendental for $float {
-            floats!(@unary exp sin cos atan);
-
-            #[inline]
-            fn pi() -> Self {
-                std::$float::consts::PI
-            }
-
-            #[inline]
-            fn e() -> Self {
-                std::$float::consts::E
-            }
-        }
-    )*};
-    (@binary $($method:ident $row:ident),*) => {$(
-        #[inline]
-        fn $method(&self, other: &Self) -> Self {
-            prim::$row(*self, *other)
-        }
-    )*};
-    (@unary $($method:ident)*) => {$(
-        #[inline]
-        fn $method(&self) -> Self {
-            prim::$method(*self)
+            rows_as_methods!(Transcendental);
         }
     )*};
 }

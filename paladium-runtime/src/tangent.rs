@@ -45,7 +45,7 @@ pub trait Tangent: Differentiable<Tangent = Self> + Clone + Debug + PartialEq {
 
     /// Multiplies by `factor`, where a zero beats an infinity.
     #[doc(hidden)]
-    fn scale_tangent(&mut self, factor: f64);
+    fn scale_tangent(&mut self, factor: impl Scalar);
 
     /// The union of the `bits` of every entry: a test of them all that vectorises.
     #[doc(hidden)]
@@ -109,8 +109,8 @@ macro_rules! floats {
             }
 
             #[inline(always)]
-            fn scale_tangent(&mut self, factor: f64) {
-                *self = chain(f64::from(*self), factor) as $float;
+            fn scale_tangent(&mut self, factor: impl Scalar) {
+                *self = chain(f64::from(*self), factor.widened_value()) as $float;
             }
 
             #[inline(always)]
@@ -128,7 +128,7 @@ macro_rules! each_part {
         type Content = D::Content;
 
         #[inline(always)]
-        fn scale_tangent(&mut self, factor: f64) {
+        fn scale_tangent(&mut self, factor: impl Scalar) {
             self.iter_mut().for_each(|part| part.scale_tangent(factor));
         }
 
@@ -206,7 +206,7 @@ impl Tangent for () {
     fn add_tangent(&mut self, (): ()) {}
 
     #[inline(always)]
-    fn scale_tangent(&mut self, _: f64) {}
+    fn scale_tangent(&mut self, _: impl Scalar) {}
 
     #[inline(always)]
     fn tangent_bits(&self, _: impl Fn(f64) -> u64 + Copy) -> u64 {
@@ -230,7 +230,7 @@ macro_rules! tuple {
             }
 
             #[inline(always)]
-            fn scale_tangent(&mut self, factor: f64) {
+            fn scale_tangent(&mut self, factor: impl Scalar) {
                 $(self.$at.scale_tangent(factor);)+
             }
 

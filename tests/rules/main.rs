@@ -1,5 +1,6 @@
-//! Every row of the rule table, against values from mpmath.
+//! Every row of the rule table, against values from mpmath, and the dual numbers that are built from it.
 
+mod dual;
 #[path = "../reference/mod.rs"]
 mod reference;
 

@@ -91,7 +91,7 @@ pub fn tangent(input: &Input) -> TokenStream {
         fn add_tangent(&mut self, __other: Self) { #add }
 
         #[inline(always)]
-        fn scale_tangent(&mut self, __factor: f64) { #scale }
+        fn scale_tangent(&mut self, __factor: impl #rt::Scalar) { #scale }
 
         #[inline(always)]
         fn tangent_bits(&self, __bits: impl ::core::ops::Fn(f64) -> u64 + ::core::marker::Copy) -> u64 { #bits }

@@ -1,7 +1,7 @@
 //! The methods of floats and integers.
 
 use paladium_ir::rules::Prim;
-use paladium_ir::{Effect, Expr, Kind, Snippet, Ty};
+use paladium_ir::{Effect, Expr, Kind, Name, Snippet, Ty};
 use quote::quote;
 
 use super::method::{Method, method_syntax};
@@ -34,6 +34,20 @@ impl Lowerer {
         let operand = |(at, arg)| self.scalar(arg, if prim.takes_integer(at) { Ty::I32 } else { ty });
         let args = args.into_iter().enumerate().map(operand).collect::<Res<_>>()?;
         Ok(self.define(ty, Expr::Prim(prim, args, via)).into())
+    }
+
+    /// A conversion of `num_traits`. Unlike `as`, it may be given a dual number, which must not lose a slope.
+    pub(super) fn convert_by_trait(&mut self, val: Val, target: Ty) -> Res<Val> {
+        let (rt, is_active) = (self.rt.clone(), self.is_active(&val));
+        let source = self.atom(self.peel(val))?;
+        if !matches!(self.vars.types.name(self.vars.atom_ty(source)), Some(Name::Primitive(_))) {
+            self.cheap(
+                Ty::UNIT,
+                &[source],
+                |source| quote!(#rt::Primitive::before_conversion(#(&#source)*, #is_active)),
+            );
+        }
+        self.convert(Val::Atom(source), target)
     }
 
     pub(super) fn float_method(&mut self, receiver: &Val, method: &Method) -> Res<Option<Val>> {
@@ -74,7 +88,8 @@ impl Lowerer {
             }
             "to_f32" | "to_f64" => {
                 let source = self.scalar(receiver.clone(), ty)?;
-                let converted = self.convert(Val::Atom(source), if name == "to_f32" { Ty::F32 } else { Ty::F64 })?;
+                let converted =
+                    self.convert_by_trait(Val::Atom(source), if name == "to_f32" { Ty::F32 } else { Ty::F64 })?;
                 self.certainly(converted)
             }
             _ if is_one_of(PREDICATES, name) => {

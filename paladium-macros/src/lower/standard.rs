@@ -226,7 +226,7 @@ impl Lowerer {
             (Some(ty), [source]) if is_conversion => {
                 let unwrap = gives_option.then(|| quote!(.unwrap()));
                 let converted = match self.kind_behind(source) {
-                    _ if is_active => self.convert(source.clone(), ty)?,
+                    _ if is_active => self.convert_by_trait(source.clone(), ty)?,
                     Some(Kind::Float | Kind::Int | Kind::Bool) => {
                         let source = self.atom(self.peel(source.clone()))?;
                         self.cheap(ty, &[source], |source| quote!(#path(#(#source)*)#unwrap))

@@ -220,6 +220,6 @@ pub fn total<S: Items<Item: Tangent> + ?Sized>(items: &mut S) -> S::Item {
 /// `tangent * factor`.
 #[inline(always)]
 pub fn scaled<D: Tangent>(mut tangent: D, factor: impl Scalar) -> D {
-    tangent.scale_tangent(factor.widened());
+    tangent.scale_tangent(factor);
     tangent
 }

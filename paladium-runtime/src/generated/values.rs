@@ -16,6 +16,10 @@ pub trait Primitive {
 
     /// The value.
     fn bare_value(&self) -> Self::Bare;
+
+    /// Panics if the user's conversion of this number to another type would lose a dual's slope.
+    #[inline(always)]
+    fn before_conversion(&self, _is_differentiated: bool) {}
 }
 
 /// The class of floats.
@@ -111,14 +115,14 @@ pub trait FromFloat {
 impl FromFloat for f32 {
     #[inline(always)]
     fn from_any_float(value: impl Scalar) -> f32 {
-        value.widened() as f32
+        value.widened_value() as f32
     }
 }
 
 impl FromFloat for f64 {
     #[inline(always)]
     fn from_any_float(value: impl Scalar) -> f64 {
-        value.widened()
+        value.widened_value()
     }
 }
 
