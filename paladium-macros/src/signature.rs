@@ -9,7 +9,7 @@ use syn::visit_mut::{self, VisitMut};
 use syn::{Error, FnArg, Ident, Pat, Type, parse_quote};
 
 use crate::emit::SlotKind;
-use crate::generics::{bounds, bounds_of, trait_path};
+use crate::generics::{bounds, bounds_of, mentions, trait_path};
 use crate::host::{private_ident, words};
 use crate::item::{Answers, Declared};
 use crate::options::{Options, Wrt};
@@ -274,6 +274,14 @@ impl VisitMut for NameElided {
             _ => {}
         }
         visit_mut::visit_type_mut(self, ty);
+        if let (Type::Reference(syn::TypeReference { lifetime: Some(lifetime), elem, .. }), None) = (&ty, &self.1) {
+            // What a parameter's type implies is spelt out for the hidden functions that lack the parameter. The first
+            // bound makes the lifetime early-bound in every `impl` of a trait alike.
+            let held: Vec<Ident> =
+                self.0.type_params().map(|held| held.ident.clone()).filter(|held| mentions(elem, held)).collect();
+            let bounds: syn::WhereClause = parse_quote!(where #lifetime: #lifetime, #(#held: #lifetime),*);
+            self.0.make_where_clause().predicates.extend(bounds.predicates);
+        }
         if let (Type::ImplTrait(syn::TypeImplTrait { bounds, .. }), None) = (&ty, &self.1) {
             let name = format_ident!("Impl{}", self.0.params.len());
             self.0.params.push(parse_quote!(#name: #bounds));

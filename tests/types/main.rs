@@ -2,7 +2,15 @@
 
 #![forbid(unsafe_code)]
 
+#[macro_use]
+#[path = "../behaviour/oracle.rs"]
+mod oracle;
+
 pub mod derive;
+mod methods;
+mod operators;
 mod rules;
 mod rules_as_callees;
 mod tangents;
+mod traits;
+mod vector;

@@ -101,7 +101,17 @@ impl<'a> Interface<'a> {
     }
 
     pub fn tangent(&self, ty: &Type) -> TokenStream {
+        // A trait's own bounds keep rustc from seeing through the tangent of `Self`.
+        let is_implementor = |owner: &Owner| {
+            owner.trait_path.is_some() && words(&owner.ty) == words(ty) && !owner.generics.params.is_empty()
+        };
         match Written::of(ty) {
+            Written::Vec(_) | Written::Array(..) | Written::Tuple(_) | Written::Maybe(..)
+                if self.signature.owner.as_ref().is_some_and(is_implementor) =>
+            {
+                let rt = &self.rt;
+                quote!(<#ty as #rt::Differentiable>::Tangent)
+            }
             Written::Float(_) => ty.to_token_stream(),
             Written::Int(_) | Written::Bool => quote!(()),
             Written::Vec(item) | Written::Slice(item) => {

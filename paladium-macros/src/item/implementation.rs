@@ -94,6 +94,9 @@ pub fn derivatives(
             (Marking::Unmarked, Some(_)) => Some(TokenStream::new()),
             (marking, _) => marking.arguments(&function.sig),
         };
+        if let Some(path) = trait_path.filter(|_| is_operator) {
+            operator::spell_operand(&mut function.sig, path);
+        }
         let derivatives = arguments.and_then(|arguments| {
             let attributes = [block.attrs.as_slice(), &function.attrs].concat();
             let free = expander

@@ -7,6 +7,14 @@ use crate::emit::Derivatives;
 use crate::generics;
 use crate::written::Written;
 
+/// Gives the last parameter the type that the trait at `path` names, whose lifetimes the function may have left out.
+pub fn spell_operand(signature: &mut syn::Signature, path: &syn::Path) {
+    let named = path.segments.last().and_then(|last| crate::written::type_arguments(&last.arguments).pop());
+    if let (Some(named), Some(syn::FnArg::Typed(operand))) = (named, signature.inputs.last_mut()) {
+        *operand.ty = named.clone();
+    }
+}
+
 /// `name` is that of the operator's trait, or `From`.
 pub fn twin(name: &str, derivatives: &Derivatives) -> TokenStream {
     let interface = derivatives.interface();

@@ -58,6 +58,9 @@ pub struct Evidence {
     numbers: Vec<(Ty, Kind)>,
     /// Types that are structs or enums.
     records: Vec<Ty>,
+    with_methods: Vec<Ty>,
+    /// Opaque types that were indexed as sequences.
+    indexed: Vec<(Site, Ty)>,
 }
 
 impl Evidence {
@@ -100,12 +103,37 @@ impl Lowerer {
         self.is_record_type(ty)
     }
 
-    /// Whether `val` is the result of an operator that was not taken for one on numbers.
-    pub(super) fn is_operator_result(&mut self, val: &Val) -> bool {
+    /// Notes that `val` has a method that Paladium does not know.
+    pub(super) fn note_methods(&mut self, val: &Val) {
         let ty = self.type_behind(val);
-        let is_operator = |doubt: &&Doubt| matches!(doubt.operation, Operation::Sum | Operation::Product);
-        let types = &self.vars.types;
-        self.evidence.doubts.iter().filter(is_operator).any(|doubt| types.resolve(doubt.result) == types.resolve(ty))
+        self.evidence.with_methods.push(ty);
+    }
+
+    /// Whether a value of the unknown type `ty` that is indexed here has been found to be no sequence.
+    pub(super) fn has_own_index(&mut self, ty: Ty) -> bool {
+        let site = Site::of(self.span, &0);
+        self.evidence.indexed.push((site.clone(), ty));
+        self.hindsight.own_indices.contains(&site)
+    }
+
+    /// Tells the next attempt what is indexed but has fields, operators or methods that no sequence has.
+    fn settle_indices(&mut self) {
+        let Evidence { doubts, records, with_methods, indexed, .. } = &self.evidence;
+        let operators = doubts.iter().filter(|doubt| doubt.operation != Operation::Length);
+        let operands =
+            operators.flat_map(|doubt| doubt.operands.iter().map(|operand| &operand.ty).chain([&doubt.result]));
+        let own: HashSet<Ty> =
+            operands.chain(records).chain(with_methods).map(|&ty| self.vars.types.resolve(ty)).collect();
+        let found = indexed.iter().filter(|(_, ty)| *ty != Ty::OPAQUE && own.contains(&self.vars.types.resolve(*ty)));
+        self.hindsight.own_indices.extend(found.map(|(site, _)| site.clone()));
+    }
+
+    /// Notes that `val` is cast, which shows a length to be that of a sequence.
+    pub(super) fn note_cast(&mut self, val: &Val) {
+        let ty = self.type_behind(val);
+        if self.evidence.doubts.iter().any(|doubt| doubt.operation == Operation::Length && doubt.result == ty) {
+            self.evidence.note_number(ty, Kind::Int);
+        }
     }
 
     /// Notes an operation that was lowered as a call.
@@ -121,6 +149,7 @@ impl Lowerer {
 
     /// Tells the next attempt which operations are on numbers. If any is, this attempt's types are spoilt.
     pub(super) fn settle_doubts(&mut self) {
+        self.settle_indices();
         let mut doubts = std::mem::take(&mut self.evidence.doubts);
         doubts.retain(|doubt| {
             doubt.operation == Operation::Length

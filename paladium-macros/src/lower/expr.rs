@@ -244,10 +244,7 @@ impl Lowerer {
         let val = self.expr(&cast.expr, Hint::None)?;
         let target = self.written(&cast.ty);
         let is_active = self.is_active(&val);
-        if matches!(&*cast.expr, syn::Expr::MethodCall(call) if call.method == "len") {
-            let length = self.type_behind(&val);
-            self.evidence.note_number(length, Kind::Int);
-        }
+        self.note_cast(&val);
         match (Written::of(&cast.ty), self.kind_behind(&val)) {
             (Written::Other(syn::Type::Ptr(_)), _) => refuse_at(&cast.ty, POINTER),
             (Written::Ref(..), _) if is_active => Ok(val),

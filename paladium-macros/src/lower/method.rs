@@ -2,7 +2,7 @@
 //! iterators and `Option` are told by their names, and generated code then compiles only if the guess was right.
 
 use paladium_ir::rules::Prim;
-use paladium_ir::{Atom, Effect, Kind, Place, Ty};
+use paladium_ir::{Effect, Kind, Place, Ty};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::spanned::Spanned;
@@ -38,6 +38,10 @@ const SHARED: &str = "map filter take copied cloned flatten inspect last";
 const UNSUPPORTED: &str = "as_flattened_mut as_mut_ptr as_ptr dedup dedup_by dedup_by_key first_chunk into_boxed_slice last_chunk leak \
     select_nth_unstable_by splice to_bits try_into into as_ref as_mut borrow borrow_mut parse";
 
+/// Methods that are taken for the standard ones even on what looks like a struct, since a constructor may be fallible.
+const NEVER_OWN: &str = "clone len into unwrap expect unwrap_or unwrap_or_else ok ok_or and_then map_or map_or_else map_err \
+    is_some is_none is_ok is_err";
+
 impl Lowerer {
     pub(super) fn method_call(&mut self, call: &syn::ExprMethodCall, hint: Hint) -> Res<Val> {
         let name = call.method.to_string();
@@ -66,9 +70,6 @@ impl Lowerer {
         let operation = self.doubtful_method(&receiver, &method, &site);
         let is_own = operation.is_some() || self.is_own_method(&receiver, &method);
         if !is_own && let Some(val) = self.method(&receiver, &method)? {
-            if let (Val::Atom(Atom::Var(length)), "len") = (&val, method.name.as_str()) {
-                self.lengths.insert(*length, site);
-            }
             return Ok(val);
         }
 
@@ -82,7 +83,10 @@ impl Lowerer {
             let only_reads = operation.is_some() || is_one_of("len get contains_key to_string", &method.name);
             let result =
                 self.call_method((&call.method, call.turbofish.clone()), only_reads, spans, vals.clone(), hint)?;
-            operation.into_iter().for_each(|operation| self.doubt(site.clone(), operation, &vals, &result));
+            match operation {
+                Some(operation) => self.doubt(site, operation, &vals, &result),
+                None => self.note_methods(&vals[0]),
+            }
             return Ok(result);
         }
         let is_known = |this: &mut Self, val: &Val| this.is_active(val) && this.kind_behind(val) != Some(Kind::Opaque);
@@ -109,31 +113,16 @@ impl Lowerer {
         self.activity.has(place.root) && self.vars.types.any(self.vars.place_ty(place), &|kind| *kind == Kind::Opaque)
     }
 
-    /// Notes that `val` is used as a float, which matters if it was taken for the length of a sequence.
-    pub(super) fn note_norm(&mut self, val: &Val) {
-        let var = match val {
-            Val::Atom(atom) => atom.var(),
-            Val::Place(place) => place.whole(),
-            _ => None,
-        };
-        self.hindsight.norms.extend(var.and_then(|var| self.lengths.get(&var)).cloned());
-    }
-
     /// What a method of a receiver of unknown type is, if the rest of the function may yet show it to be a standard one.
     fn doubtful_method(&mut self, receiver: &Val, method: &Method, site: &Site) -> Option<Operation> {
         let is_active = self.is_active(receiver) || self.any_active(&method.args);
         if !is_active || self.kind_behind(receiver) != Some(Kind::Opaque) || self.hindsight.numbers.contains_key(site) {
             return None;
         }
-        if method.name != "len" {
-            return Prim::from_method(&method.name).map(|_| Operation::FloatMethod);
+        if method.name == "len" && method.args.is_empty() {
+            return Some(Operation::Length);
         }
-        let ty = self.type_behind(receiver);
-        let may_be_norm = self.vars.types.name(ty).is_some()
-            || self.is_record_type(ty)
-            || self.is_operator_result(receiver)
-            || self.hindsight.norms.contains(site);
-        may_be_norm.then_some(Operation::Length)
+        Prim::from_method(&method.name).map(|_| Operation::FloatMethod)
     }
 
     /// Whether a method is surely not the standard one of its name.
@@ -143,7 +132,7 @@ impl Lowerer {
         }
         let is_lookup =
             method.name == "get" && !matches!(method.args.as_slice(), [index] if self.reference_kind(index).is_none());
-        is_lookup || self.is_record(receiver) && !is_one_of("clone len into", &method.name)
+        is_lookup || self.is_record(receiver) && !is_one_of(NEVER_OWN, &method.name)
     }
 
     fn method_arguments(&mut self, name: &str, call: &syn::ExprMethodCall) -> Res<Vec<Val>> {

@@ -91,8 +91,8 @@ struct Hindsight {
     host_iterators: HashSet<Key>,
     /// Operations on values of unknown types that are on numbers of this kind.
     numbers: HashMap<doubt::Site, Kind>,
-    /// Calls of `len` that give floats.
-    norms: HashSet<doubt::Site>,
+    /// The indexings of values that are no sequences.
+    own_indices: HashSet<doubt::Site>,
     /// The names of types that are structs or enums.
     records: HashSet<String>,
 }
@@ -117,8 +117,6 @@ struct Lowerer {
     constants: HashMap<String, Ty>,
     /// The results of calls, whose types are whatever their first use needs.
     call_results: HashSet<Var>,
-    /// The lengths that were taken of values of unknown types.
-    lengths: HashMap<Var, doubt::Site>,
     picks: HashMap<Var, record::Picks>,
     /// The traits that the signature names.
     traits: HashSet<String>,
@@ -176,7 +174,7 @@ impl Lowerer {
             named_types: HashMap::new(),
             constants: HashMap::new(),
             call_results: HashSet::new(),
-            lengths: HashMap::new(),
+
             picks: HashMap::new(),
             traits: signature.traits(),
             evidence: doubt::Evidence::default(),

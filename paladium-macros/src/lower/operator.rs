@@ -157,10 +157,6 @@ impl Lowerer {
         }
         match kinds {
             [a @ (Kind::Float | Kind::Int | Kind::Bool), b] if a == b => Some(a),
-            [Kind::Float, Kind::Int] | [Kind::Int, Kind::Float] => {
-                vals.into_iter().for_each(|val| self.note_norm(val));
-                None
-            }
             _ if let Some(kind) = self.hindsight.numbers.get(site) => Some(kind.clone()),
             [Kind::Int, Kind::Opaque] | [Kind::Opaque, Kind::Int] => {
                 // An index is rarely multiplied by a constant that is not a number.

@@ -187,6 +187,7 @@ impl Lowerer {
                 let holds = self.cheap(Ty::BOOL, &[value], |value| quote!(::core::matches!(#(#value)*, #pattern)));
                 return self.atom(holds);
             }
+            (_, target) if self.reference_kind(val) == Some(Mutability::Mutable) => self.place(target)?,
             _ => self.place(val.clone())?,
         };
         let holds =

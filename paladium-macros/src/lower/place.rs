@@ -103,7 +103,12 @@ impl Lowerer {
         }
         let is_fixed =
             matches!(position, Val::Path(_) | Val::Atom(Atom::Int(..))) || self.reference_kind(position).is_some();
-        is_tuple || is_fixed || self.is_doubtful(base) || self.is_record_type(ty) || self.vars.types.name(ty).is_some()
+        is_tuple
+            || is_fixed
+            || self.is_doubtful(base)
+            || self.is_record_type(ty)
+            || self.vars.types.name(ty).is_some()
+            || self.has_own_index(ty)
     }
 
     /// `sequence[index]`. An index that surely lies in a span is counted from the start of the whole sequence.

@@ -1,7 +1,7 @@
 //! Finds what a piece of Rust does with the variables around it, without understanding it.
 
 use paladium_ir::rules::Prim;
-use proc_macro2::{Ident, TokenStream, TokenTree};
+use proc_macro2::{Ident, Literal, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::parse_quote;
 use syn::visit_mut::{self, VisitMut};
@@ -234,14 +234,12 @@ impl Scanner<'_> {
             self.visit_expr_mut(&mut matched);
             return quote!((#matched));
         }
-        let (tokens, mut captures) = (mac.tokens.clone(), TokenStream::new());
-        for token in tokens.clone() {
-            let TokenTree::Literal(literal) = token else { continue };
-            for captured in format_captures(&literal.to_string()).filter(|_| name != "vec") {
-                let ident = Ident::new(captured, literal.span());
-                captures.extend(self.mention(&ident, Usage::Read).map(|value| quote!(let #ident = &#value;)));
-            }
-        }
+        let mut captures = TokenStream::new();
+        let bind = |token| match token {
+            TokenTree::Literal(literal) if name != "vec" => self.format_string(literal, &mut captures).into(),
+            token => token,
+        };
+        let tokens: TokenStream = mac.tokens.clone().into_iter().map(bind).collect();
         mac.tokens = match syn::parse2(quote!([#tokens])) {
             Ok(syn::Expr::Array(mut list)) => {
                 let is_bare_assertion = list.elems.len() == 1 && is_one_of("assert debug_assert", &name);
@@ -275,6 +273,22 @@ impl Scanner<'_> {
         let rt = &self.lowerer.rt;
         let invocation = if is_standard { quote!(#mac) } else { quote!((|| #rt::MacroMustNotJump(#mac))().0) };
         if captures.is_empty() { invocation } else { quote!(({ #captures #invocation })) }
+    }
+
+    /// Appends a `let` for each variable that `literal` names. `self` cannot be bound, so the literal gets another name.
+    fn format_string(&mut self, mut literal: Literal, captures: &mut TokenStream) -> Literal {
+        let (text, span) = (literal.to_string(), literal.span());
+        for captured in format_captures(&text) {
+            let Some(value) = self.mention(&Ident::new(captured, span), Usage::Read) else { continue };
+            let name = Ident::new(if captured == "self" { "__self" } else { captured }, span);
+            captures.extend(quote!(let #name = &#value;));
+            if captured == "self" {
+                let rename = |part: &str| part.replace("{self}", "{__self}").replace("{self:", "{__self:");
+                literal = text.split("{{").map(rename).collect::<Vec<_>>().join("{{").parse().unwrap_or(literal);
+                literal.set_span(span);
+            }
+        }
+        literal
     }
 
     /// Replaces every word that may be a variable.

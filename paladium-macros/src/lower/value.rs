@@ -183,9 +183,6 @@ impl Lowerer {
                 if self.vars.types.is_opaque(found) {
                     self.evidence.note_number(found, self.kind(ty));
                 }
-                if self.vars.types.is_float(ty) {
-                    self.note_norm(&Val::Place(place.clone()));
-                }
                 match self.kind(found) {
                     Kind::Opaque => self.define(ty, Expr::Read(place)).into(),
                     Kind::Float | Kind::Int | Kind::Bool => self.atom(Val::Place(place))?,
@@ -193,10 +190,6 @@ impl Lowerer {
                 }
             }
             Val::Path(path) => self.constant(&path, ty).into(),
-            Val::Atom(atom) if self.vars.types.is_float(ty) => {
-                self.note_norm(&Val::Atom(atom));
-                atom
-            }
             Val::Atom(atom) => atom,
             Val::Poison => return Err(Fail::Poisoned),
             _ => return self.refuse(NOT_A_SCALAR),
