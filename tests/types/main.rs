@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 
 #[macro_use]
+#[allow(dead_code, reason = "each binary uses a part of it")]
 #[path = "../behaviour/oracle.rs"]
 mod oracle;
 
