@@ -155,3 +155,13 @@ fn a_method_of_a_passive_float_is_a_primitive() {
     });
     assert_eq!((count(&lines, "signum"), count(&lines, "foreign")), (1, 0), "{lines:#?}");
 }
+
+#[test]
+fn a_sine_and_a_cosine_are_each_others_slopes() {
+    let lines = joint(parse_quote! {
+        fn f(x: &[f64]) -> f64 {
+            x.iter().fold(1.0, |y: f64, v| y.sin() + v * y.cos())
+        }
+    });
+    assert_eq!((count(&lines, "sin"), count(&lines, "cos"), count(&lines, "down")), (1, 1, 1), "{lines:#?}");
+}

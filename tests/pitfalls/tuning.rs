@@ -104,3 +104,17 @@ fn a_call_is_fused_if_nothing_reads_what_it_leaves_in_a_buffer() {
     agrees!(linear);
     agrees!(curved);
 }
+
+#[test]
+fn a_slope_that_the_function_computes_anyway_is_reused() {
+    #[differentiable]
+    fn f(x: &[f64]) -> f64 {
+        let mut y = x[0];
+        for &v in x {
+            let (sin, cos) = y.sin_cos();
+            y = if v > x[1] { cos * sin.cosh() - sin.sinh() } else { v * v.cos() - y.exp_m1() / y.exp() + sin };
+        }
+        y
+    }
+    agrees!(f);
+}

@@ -1,8 +1,9 @@
 //! The adjoint of each statement that has no block inside it.
 
+use super::frame::Keeping;
 use super::{Reverser, tangent_var};
 use crate::partial::{Arithmetic, Signed, operands_of, partial};
-use crate::rules::Prim;
+use crate::rules::{Prim, Term};
 use crate::{Atom, Block, Expr, Place, Sign, Step, Stmt, Ty, Var};
 
 impl Reverser<'_> {
@@ -60,6 +61,15 @@ impl Reverser<'_> {
                 out.push(Stmt::Let(cast, Expr::Cast(adjoint)));
                 self.contribute(*value, Signed(Sign::Plus, cast.into()), out);
             }
+            Expr::Prim(prim, args, _)
+                if let &[arg] = args.as_slice()
+                    && self.is_active(arg)
+                    && let Some((sign, partial)) = self.computed_partial(*prim, arg) =>
+            {
+                let (partial, adjoint) = (self.recall(partial.into()), Signed(adjoint.0.times(sign), adjoint.1));
+                let term = self.arithmetic(self.vars[var].ty, out).chain(adjoint, &Term::Arg(0), &[Some(partial)]);
+                self.contribute(arg, term, out);
+            }
             Expr::Prim(prim, args, _) => {
                 for (position, &arg) in args.iter().enumerate() {
                     let recall = |reverser: &mut Self, atom, _: &mut Block| Some(reverser.recall(atom));
@@ -72,6 +82,24 @@ impl Reverser<'_> {
             }
             _ => {}
         }
+    }
+
+    /// A costly partial of `prim(arg)` that the open block computes anyway, as it does with both `sin` and `cos`.
+    fn computed_partial(&self, prim: Prim, arg: Atom) -> Option<(Sign, Var)> {
+        let (sign, term) = match prim.partial_ref(0)? {
+            Term::Apply(Prim::Neg, inner) => (Sign::Minus, &inner[0]),
+            term => (Sign::Plus, term),
+        };
+        let wanted = match term {
+            Term::Apply(row, terms) if row.is_costly() && terms[..] == [Term::Arg(0)] => Expr::prim(*row, [arg]),
+            _ => return None,
+        };
+        // Where the reverse follows in the same scope, the two are shared afterwards.
+        let frame = self.frames.last().filter(|frame| frame.keeping != Keeping::Scope)?;
+        frame.stmts.iter().find_map(|stmt| match stmt {
+            Stmt::Let(var, expr) if *expr == wanted && !self.vars[*var].mutable => Some((sign, *var)),
+            _ => None,
+        })
     }
 
     /// `factor` times a partial of `result = prim(args)`, with the operands that `get` gives.
