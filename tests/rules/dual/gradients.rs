@@ -36,11 +36,11 @@ fn check(point: &[f64], plain: Gradient<f64>, first: Gradient<Dual>, second: Gra
 }
 
 macro_rules! check {
-    ($gradient:expr) => {
-        check!($gradient, POINT)
+    (|$x:ident| $gradient:expr) => {
+        check!(|$x| $gradient, POINT)
     };
-    ($gradient:expr, $point:expr) => {
-        check(&$point, $gradient, $gradient, $gradient)
+    (|$x:ident| $gradient:expr, $point:expr) => {
+        check(&$point, |$x| $gradient, |$x| $gradient, |$x| $gradient)
     };
 }
 
@@ -60,7 +60,7 @@ fn loops_that_use_the_tape() {
         }
         product
     }
-    check!(f::grad);
+    check!(|x| f::grad(x));
 }
 
 #[differentiable(wrt(w))]
@@ -98,7 +98,7 @@ fn calls_and_a_reused_buffer() {
         }
         total * root_mean_square(x, &DATA).exp()
     }
-    check!(f::grad);
+    check!(|x| f::grad(x));
 }
 
 #[test]
@@ -110,7 +110,7 @@ fn the_math_module() {
         let special = math::gamma(x[0]) * math::lgamma(x[3]) + math::digamma(x[2]) * math::ln_beta(x[0], x[3]);
         slices + smooth + special * math::normal_cdf(x[1])
     }
-    check!(f::grad);
+    check!(|x| f::grad(x));
 }
 
 #[test]
@@ -151,7 +151,7 @@ fn an_adjoint_whose_value_is_zero_still_counts() {
     fn f<T: Float>(x: &[T]) -> T {
         wave(x[0] + x[1]).powi(2) + (x[2].exp() - x[3].cos()).powi(2)
     }
-    check!(f::grad, [0.0; 4]);
+    check!(|x| f::grad(x), [0.0; 4]);
 }
 
 #[test]
