@@ -70,15 +70,18 @@ fn scale_for_squares<T: Scalar>(x: &[T]) -> T {
 }
 
 /// The largest item, or zero if that is not finite. The functions that subtract it do not depend on it.
+#[differentiable]
+#[inline]
 fn shift<T: Scalar>(x: &[T]) -> T {
-    Some(x.iter().copied().fold(T::neg_infinity(), T::max)).filter(|top| top.is_finite()).unwrap_or(T::zero())
+    let top = x.iter().fold(T::neg_infinity(), |top, &x| top.max(crate::stop_gradient(x)));
+    if top.is_finite() { top } else { T::zero() }
 }
 
 /// `ln(sum(exp(x)))`, without overflow. It is `-inf` for no items.
 #[differentiable]
 #[inline]
 pub fn logsumexp<T: Scalar>(x: &[T]) -> T {
-    let top: T = shift(crate::stop_gradient(x));
+    let top: T = shift(x);
     top + x.iter().fold(T::zero(), |sum, &x| sum + (x - top).exp()).ln()
 }
 
@@ -86,7 +89,7 @@ pub fn logsumexp<T: Scalar>(x: &[T]) -> T {
 #[differentiable]
 #[inline]
 pub fn softmax<T: Scalar>(x: &[T]) -> Vec<T> {
-    let top: T = shift(crate::stop_gradient(x));
+    let top: T = shift(x);
     let weights: Vec<T> = x.iter().map(|&x| (x - top).exp()).collect();
     let total = weights.iter().fold(T::zero(), |sum, &weight| sum + weight);
     weights.iter().map(|&weight| weight / total).collect()

@@ -35,14 +35,20 @@ pub enum Use<A, P> {
 /// Writes the traversal once for `&` and once for `&mut`.
 macro_rules! traversals {
     ($name:ident, $defined:ident, $one:ident $(, $mut:tt)?) => {
+        impl Input {
+            fn $name<'a>(&'a $($mut)? self, visit: &mut impl FnMut(Use<&'a $($mut)? Atom, &'a $($mut)? Place>)) {
+                visit(match self {
+                    Input::Value(atom) => Use::Atom(atom),
+                    Input::Reads(place) | Input::Measures(place) => Use::Place(place, Access::Inspect),
+                    Input::Writes(place) => Use::Place(place, Access::Modify),
+                });
+            }
+        }
+
         impl Foreign {
             fn $name<'a>(&'a $($mut)? self, visit: &mut impl FnMut(Use<&'a $($mut)? Atom, &'a $($mut)? Place>)) {
                 for input in &$($mut)? self.inputs {
-                    visit(match input {
-                        Input::Value(atom) => Use::Atom(atom),
-                        Input::Reads(place) => Use::Place(place, Access::Inspect),
-                        Input::Writes(place) => Use::Place(place, Access::Modify),
-                    });
+                    input.$name(visit);
                 }
             }
         }
@@ -90,6 +96,7 @@ macro_rules! traversals {
                         visit(Use::Place(place, Access::Modify));
                     }
                     Expr::Foreign(foreign) => foreign.$name(visit),
+                    Expr::Lanes(_, inputs) => inputs.into_iter().for_each(|input| input.$name(visit)),
                     Expr::Zero | Expr::PopSlice => {}
                 }
             }
@@ -293,6 +300,9 @@ impl Vars {
                 place.root = new(place.root);
             }
         });
+        if let Stmt::Tape(TapeOp::Rewind(mark)) = stmt {
+            *mark = new(*mark);
+        }
         for var in stmt.defined_mut() {
             let twin = self.twin(*var);
             renamed.insert(std::mem::replace(var, twin), twin);

@@ -1,5 +1,6 @@
 //! Operands, places and expressions. None of them writes anything, but for a [`Foreign`] one.
 
+use crate::lanes::LaneOp;
 use crate::rules::Prim;
 use crate::{Mutability, Snippet, Ty, Var, Wrapper};
 
@@ -251,6 +252,8 @@ pub enum Input {
     Value(Atom),
     /// A place that it only reads.
     Reads(Place),
+    /// A sequence whose length is all that it reads.
+    Measures(Place),
     /// A place that it may change or move from.
     Writes(Place),
 }
@@ -310,6 +313,8 @@ pub enum Expr {
     Scaled(Atom, Atom),
     /// The slice on top of the tape.
     PopSlice,
+    /// An operation across lanes. Only a tuned sweep has any.
+    Lanes(LaneOp, Vec<Input>),
 }
 
 impl Expr {

@@ -6,6 +6,7 @@ mod access;
 mod activity;
 mod expr;
 mod function;
+pub mod lanes;
 mod partial;
 pub mod picture;
 mod print;

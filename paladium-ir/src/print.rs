@@ -63,6 +63,7 @@ impl Lister<'_> {
             Stmt::Let(_, Expr::Prim(prim, ..)) => prim.name().into(),
             Stmt::Let(_, Expr::Int(op, ..)) => variant(format!("{op:?}")),
             Stmt::Let(_, Expr::Compare(comparison, ..)) => variant(format!("{comparison:?}")),
+            Stmt::Let(_, Expr::Lanes(op, _)) => variant(format!("{op:?}")),
             Stmt::Let(_, expr) => variant(format!("{expr:?}")),
             Stmt::For(counted) => if counted.descending { "down" } else { "up" }.into(),
             Stmt::Call(call) if call.sweep != Sweep::Plain => variant(format!("{:?}", call.sweep)),

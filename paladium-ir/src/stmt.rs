@@ -1,6 +1,6 @@
 //! Statements. Control flow is structured: the only jump leaves an enclosing labelled scope.
 
-use crate::{Access, Atom, Expr, Foreign, Mutability, Place, Snippet, Var};
+use crate::{Access, Atom, Expr, Foreign, Mutability, Place, Snippet, Ty, Var};
 
 /// Statements that run in order.
 pub type Block = Vec<Stmt>;
@@ -49,7 +49,7 @@ pub enum Stmt {
 }
 
 /// Whether [`Stmt::Accumulate`] adds or subtracts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Sign {
     /// `+=`.
     Plus,
@@ -103,6 +103,8 @@ pub struct Call {
     pub sweep: Sweep,
     /// Whether the callee can run both sweeps in one.
     pub fuses: bool,
+    /// If it is made in lanes, the pair of the types of its arguments and of its result.
+    pub lanes: Option<Ty>,
 }
 
 /// An argument of a [`Call`].

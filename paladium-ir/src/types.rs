@@ -90,6 +90,10 @@ pub enum Name {
     Primitive(&'static str),
     /// An alias, a generic parameter or a type of the user's.
     Host(Snippet),
+    /// One of this type for each lane.
+    Lanes(Ty),
+    /// An item of the slice parameter at this position: a float of this type, which has lanes if the caller's has.
+    Item(usize, Ty),
 }
 
 #[derive(Clone, Debug)]
@@ -222,6 +226,9 @@ impl Types {
     pub fn project(&self, ty: Ty, step: &Step) -> Ty {
         if let (Step::Deref, Kind::Ref(target, _)) = (step, self.kind(ty)) {
             return *target;
+        }
+        if let (Step::Index(_), Some(Name::Lanes(item))) = (step, self.name(ty)) {
+            return item;
         }
         match (step, self.kind(self.referent(ty))) {
             (Step::Index(_), Kind::Seq(part, _)) | (Step::Payload, Kind::Maybe(part, _)) => *part,

@@ -6,13 +6,23 @@ use syn::parse_quote;
 use crate::options::Options;
 use crate::signature::Signature;
 
-/// The joint sweep of `function`, a line for each statement.
-fn joint(function: syn::ItemFn) -> Vec<String> {
+fn lowered(function: syn::ItemFn) -> paladium_ir::Function {
     let (options, mut errors) = (Options::default(), Vec::new());
     let signature = Signature::new(&function.sig, &options, Default::default(), &mut errors);
-    let Ok(mut lowered) = crate::lower::function(&function, &signature, &options) else { panic!("it is refused") };
-    let sweeps = paladium_ir::reverse(&mut lowered.function);
-    Listing(&lowered.function.vars, &sweeps.joint).to_string().lines().map(String::from).collect()
+    let Ok(lowered) = crate::lower::function(&function, &signature, &options) else { panic!("it is refused") };
+    lowered.function
+}
+
+/// The joint sweep of `function`, a line for each statement.
+fn joint(function: syn::ItemFn) -> Vec<String> {
+    let mut function = lowered(function);
+    let sweeps = paladium_ir::reverse(&mut function);
+    Listing(&function.vars, &sweeps.joint).to_string().lines().map(String::from).collect()
+}
+
+/// What keeps the first loop of `function` out of lanes, if anything does.
+fn obstacle(function: syn::ItemFn) -> Option<&'static str> {
+    paladium_ir::lanes::reverse(&mut lowered(function)).1.loops[0].1.err()
 }
 
 fn count(lines: &[String], word: &str) -> usize {
@@ -164,4 +174,38 @@ fn a_sine_and_a_cosine_are_each_others_slopes() {
         }
     });
     assert_eq!((count(&lines, "sin"), count(&lines, "cos"), count(&lines, "down")), (1, 1, 1), "{lines:#?}");
+}
+
+#[test]
+fn a_loop_runs_in_lanes_through_buffers_calls_and_branches() {
+    let found = obstacle(parse_quote! {
+        fn f(w: &[f64], n: usize) -> f64 {
+            let (mut buffer, mut total) = (vec![0.0; w.len()], 0.0);
+            for i in 0..n {
+                for j in 0..w.len() {
+                    buffer[j] = if w[j] < i as f64 { w[j] } else { 0.0 };
+                }
+                total += g(&buffer, w, 2.0, 3);
+            }
+            total + w[0]
+        }
+    });
+    assert_eq!(found, None);
+}
+
+#[test]
+fn a_buffer_that_may_carry_a_value_has_no_lanes() {
+    let found = obstacle(parse_quote! {
+        fn f(w: &[f64], n: usize) -> f64 {
+            let (mut buffer, mut total) = (vec![0.0; w.len()], 0.0);
+            for i in 0..n {
+                for j in 1..w.len() {
+                    buffer[j] = w[j] * i as f64;
+                }
+                total += g(&buffer);
+            }
+            total + w[0]
+        }
+    });
+    assert!(found.is_some_and(|obstacle| obstacle.contains("buffer")), "{found:?}");
 }

@@ -5,7 +5,7 @@
 pub const POINTS: &[&[f64]] =
     &[&[0.7, -1.3, 2.1, 0.4, -0.6, 1.7], &[-0.9, 0.35, 1.2, -1.85, 2.4, 0.55], &[1.6, 0.8, -0.45, 1.15, 0.27, -2.2]];
 
-/// Checks a `#[differentiable] fn(&[f64]) -> f64` directly, through its pullback and as a callee.
+/// Checks a `#[differentiable] fn(&[f64]) -> f64` directly, through its pullback, as a callee and in lanes.
 ///
 /// - `agrees!(f)`: with finite differences at [`POINTS`].
 /// - `agrees!(f, at [..], [..])`: the same at other points, all of one length.
@@ -52,6 +52,27 @@ macro_rules! agrees {
         let answer = $crate::oracle::Answer::of_caller(caller, &answers);
         let (value, gradient) = caller::value_and_grad(&answer.point, answers[0].point.len());
         answer.check("as a callee", value, &gradient);
+
+        // Only an optimised build has lanes.
+        #[cfg(not(debug_assertions))]
+        {
+            #[paladium::differentiable(wrt(step))]
+            fn batch(step: &[f64], points: &[Vec<f64>]) -> f64 {
+                let mut buffer = vec![0.0; step.len()];
+                let mut total = 0.0;
+                for point in points {
+                    for i in 0..step.len() {
+                        buffer[i] = point[i] + step[i];
+                    }
+                    total += $f(&buffer);
+                }
+                total
+            }
+
+            let (answer, points) = $crate::oracle::Answer::of_batch(batch, &answers);
+            let (value, gradient) = batch::value_and_grad(&answer.point, &points);
+            answer.check("in lanes", value, &gradient.iter().map(|g| g / points.len() as f64).collect::<Vec<_>>());
+        }
     }};
 }
 
@@ -92,6 +113,18 @@ impl Answer {
             slack.extend(answer.slack.iter().map(|s| weight.abs() * s));
         }
         Self { value: caller(&point, answers[0].point.len()), point, gradient, slack }
+    }
+
+    /// The points for the `batch` in `agrees!`, which takes each in turn, and its value and its mean gradient there.
+    #[cfg(not(debug_assertions))]
+    pub fn of_batch(batch: fn(&[f64], &[Vec<f64>]) -> f64, answers: &[Self]) -> (Self, Vec<Vec<f64>>) {
+        let (all, step): (Vec<_>, _) = (answers.iter().cycle().take(8).collect(), vec![-0.0; answers[0].point.len()]);
+        let points: Vec<_> = all.iter().map(|answer| answer.point.clone()).collect();
+        let mean = |part: fn(&Self) -> &Vec<f64>| {
+            (0..step.len()).map(|i| all.iter().map(|answer| part(answer)[i] / 8.0).sum()).collect()
+        };
+        let (gradient, slack) = (mean(|answer| &answer.gradient), mean(|answer| &answer.slack));
+        (Self { value: batch(&step, &points), point: step, gradient, slack }, points)
     }
 
     /// Panics unless `value` has the plain function's bits and `gradient` is right.

@@ -7,6 +7,7 @@
 mod oracle;
 
 mod flow;
+mod lanes;
 mod limits;
 mod singularities;
 mod subprograms;

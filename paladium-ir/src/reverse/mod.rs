@@ -56,8 +56,35 @@ pub struct Conditions {
     pub speculates: bool,
 }
 
+impl Sweeps {
+    /// `forward`, `backward` and `joint`.
+    pub(crate) fn blocks_mut(&mut self) -> [&mut Block; 3] {
+        [&mut self.forward, &mut self.backward, &mut self.joint]
+    }
+}
+
+/// How a running maximum or minimum is differentiated.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Extremes {
+    /// Behind a branch, so that only its winners are reversed.
+    SkipLosers,
+    /// With no branch.
+    AsWritten,
+}
+
 /// Differentiates `function`, adding the sweeps' variables to it.
 pub fn reverse(function: &mut Function) -> Sweeps {
+    let mut sweeps = untuned(function, Extremes::SkipLosers);
+    let seed = sweeps.seed;
+    for block in sweeps.blocks_mut() {
+        tune::tidy(&mut function.vars, block, seed);
+        tune::shape(&mut function.vars, block);
+    }
+    sweeps
+}
+
+/// The sweeps as the transform leaves them.
+pub fn untuned(function: &mut Function, extremes: Extremes) -> Sweeps {
     let mut aborting = function.body.clone();
     simplify::abort_on_failure(&mut aborting);
     let (split_body, joint_body) = (function.body.clone(), aborting);
@@ -69,6 +96,9 @@ pub fn reverse(function: &mut Function) -> Sweeps {
     let sweep = |function: &mut Function, body: Block, keeping: Keeping| {
         function.body = body;
         simplify::prepare(&mut function.vars, &mut function.body);
+        if extremes == Extremes::SkipLosers {
+            simplify::skip_losers(&mut function.vars, &mut function.body);
+        }
         let activity = Activity::of(function);
         let mut reverser = Reverser::new(&mut function.vars, &function.body, activity);
         reverser.tangents.insert(function.result, seed);
@@ -81,11 +111,8 @@ pub fn reverse(function: &mut Function) -> Sweeps {
         let pair = reverser.block(&function.body, keeping, None);
         (pair, reverser.conditions)
     };
-    let (Pair { forward: mut joint, .. }, conditions) = sweep(function, joint_body, Keeping::Scope);
-    let (Pair { mut forward, mut backward }, _) = sweep(function, split_body, Keeping::Tape);
-    for block in [&mut joint, &mut forward, &mut backward] {
-        tune::tune(&mut function.vars, block, seed);
-    }
+    let (Pair { forward: joint, .. }, conditions) = sweep(function, joint_body, Keeping::Scope);
+    let (Pair { forward, backward }, _) = sweep(function, split_body, Keeping::Tape);
     Sweeps { seed, params, forward, backward, joint, conditions }
 }
 

@@ -171,7 +171,7 @@ impl Reverser<'_> {
     fn can_repeat(&self, input: &Input) -> bool {
         match input {
             Input::Value(atom) => self.vars.types.is_scalar(self.vars.atom_ty(*atom)),
-            Input::Reads(place) => {
+            Input::Reads(place) | Input::Measures(place) => {
                 matches!(self.source(place), Source::Unchanged(same) if same == *place)
             }
             Input::Writes(_) => false,

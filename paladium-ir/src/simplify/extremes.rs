@@ -1,6 +1,7 @@
 //! Rewrites a loop that ends in `m = max(m, v)` to do so only if `!(v < m)`, and likewise for `min`.
 //!
 //! Few iterations raise a running maximum, and the reverse sweep visits only those that take such a branch.
+//! An inner loop is left alone: it is too short to pay for the branch, which would keep the outer one out of lanes.
 
 use crate::rules::Prim;
 use crate::{Atom, Block, Comparison, Expr, For, Stmt, Ty, Vars};
@@ -8,7 +9,9 @@ use crate::{Atom, Block, Comparison, Expr, For, Stmt, Ty, Vars};
 /// Runs the pass.
 pub fn skip_losers(vars: &mut Vars, block: &mut Block) {
     for stmt in block {
-        stmt.blocks_mut().for_each(|inner| skip_losers(vars, inner));
+        if !stmt.is_loop() {
+            stmt.blocks_mut().for_each(|inner| skip_losers(vars, inner));
+        }
         if let Stmt::For(For { body, .. }) = stmt
             && let Some((low, high)) = losing_order(body)
         {

@@ -9,6 +9,7 @@ mod sums;
 
 pub use dead::remove_dead;
 pub use exits::{abort_on_failure, straighten_exits};
+pub use extremes::skip_losers;
 pub use share::share;
 
 use crate::{Block, Vars};
@@ -20,5 +21,4 @@ pub fn prepare(vars: &mut Vars, body: &mut Block) {
     share(vars, body);
     remove_dead(vars, body);
     hoist::hoist(vars, body);
-    extremes::skip_losers(vars, body);
 }

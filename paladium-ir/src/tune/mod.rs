@@ -9,14 +9,21 @@ mod strips;
 mod sums;
 mod views;
 
+pub use strips::set_terms_aside;
+pub use views::take_plain_views;
+
 use crate::{Block, Var, Vars, simplify};
 
-/// Runs all the passes on a sweep.
-pub fn tune(vars: &mut Vars, block: &mut Block, seed: Var) {
+/// Runs the passes that serve scalars and lanes alike.
+pub fn tidy(vars: &mut Vars, block: &mut Block, seed: Var) {
     simplify::share(vars, block);
     factors::regroup(vars, block, seed);
     simplify::remove_dead(vars, block);
     order::ascend(vars, block);
+}
+
+/// Shapes the scalar loops of a tidy sweep.
+pub fn shape(vars: &mut Vars, block: &mut Block) {
     views::take_views(vars, block);
     simplify::remove_dead(vars, block);
 }

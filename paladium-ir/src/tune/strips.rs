@@ -68,17 +68,12 @@ pub fn cut(vars: &mut Vars, counted: &mut For, sums: &[Var], before: &mut Block)
 
 /// Makes the loop store the terms of `sums` at `position` of arrays, which `before` defines. Returns what adds them up.
 fn set_aside(vars: &mut Vars, body: &mut Block, sums: &[Var], position: Var, before: &mut Block) -> Block {
-    let mut terms = Vec::new();
-    divert(vars, body, sums, &mut terms);
     let mut additions = Block::new();
-    for (sum, term) in terms {
+    for (sum, term) in set_terms_aside(vars, body, sums) {
         let ty = vars[sum].ty;
-        // Adding this changes no bit, which stands for an iteration that adds nothing.
-        let nothing = Atom::float(-0.0, ty);
         let array = vars.types.add(Kind::Seq(ty, Storage::Array(None)));
         let array = vars.add_mutable("terms", array);
-        before.push(Stmt::Let(array, Expr::Build(Shape::Array, vec![nothing; LENGTH])));
-        body.insert(0, Stmt::Let(term, Expr::Atom(nothing)));
+        before.push(Stmt::Let(array, Expr::Build(Shape::Array, vec![Atom::float(0.0, ty); LENGTH])));
         let (stored, item) = (vars.define(body, ty, Expr::Read(term.into())), Place::from(array).at(position));
         body.push(Stmt::Store(item.clone(), stored.into()));
         let loaded = vars.define(&mut additions, ty, Expr::Read(item));
@@ -88,6 +83,14 @@ fn set_aside(vars: &mut Vars, body: &mut Block, sums: &[Var], position: Var, bef
 }
 
 /// Gives each addition to one of `sums` a variable of its own, and lists the pairs in order.
+pub fn set_terms_aside(vars: &mut Vars, body: &mut Block, sums: &[Var]) -> Vec<(Var, Var)> {
+    let mut terms = Vec::new();
+    divert(vars, body, sums, &mut terms);
+    // Adding this changes no bit, which stands for an iteration that adds nothing.
+    body.splice(..0, terms.iter().map(|&(sum, term)| Stmt::Let(term, Expr::Atom(Atom::float(-0.0, vars[sum].ty)))));
+    terms
+}
+
 fn divert(vars: &mut Vars, block: &mut Block, sums: &[Var], terms: &mut Vec<(Var, Var)>) {
     for stmt in block {
         match stmt {

@@ -8,6 +8,7 @@ use std::collections::HashSet;
 
 use super::affine::{Offset, Strides, plus};
 use super::{rows, stencil, strips, sums};
+use crate::lanes::is_in_lanes;
 use crate::{
     Access, Atom, Block, Comparison, Effect, Expr, For, Kind, Mutability, Place, Step, Stmt, Storage, TangentInfo, Ty,
     Use, Var, Vars, contains,
@@ -34,6 +35,8 @@ enum Standing {
     Nested,
     /// It is a part that a loop has been cut into.
     Part,
+    /// Its floats are about to get lanes, so it needs nothing but its views.
+    InLanes,
 }
 
 /// Runs the pass.
@@ -41,14 +44,20 @@ pub fn take_views(vars: &mut Vars, block: &mut Block) {
     shape_loops(vars, block, Standing::Outermost);
 }
 
+/// Takes the views alone.
+pub fn take_plain_views(vars: &mut Vars, block: &mut Block) {
+    shape_loops(vars, block, Standing::InLanes);
+    crate::simplify::remove_dead(vars, block);
+}
+
 fn shape_loops(vars: &mut Vars, block: &mut Block, standing: Standing) {
-    for stmt in block {
+    for stmt in block.iter_mut().filter(|stmt| !is_in_lanes(stmt)) {
         let is_innermost =
             matches!(stmt, Stmt::For(_)) && !stmt.blocks().flatten().any(|inner| inner.any(&stands_in_the_way));
         if is_innermost {
             shape_loop(vars, stmt, standing);
         } else {
-            let standing = if stmt.is_loop() { Standing::Nested } else { standing };
+            let standing = if stmt.is_loop() && standing != Standing::InLanes { Standing::Nested } else { standing };
             stmt.blocks_mut().for_each(|inner| shape_loops(vars, inner, standing));
         }
     }
@@ -76,7 +85,8 @@ fn shape_loop(vars: &mut Vars, stmt: &mut Stmt, standing: Standing) {
         let view = slice(vars, &group, count, written.contains(&group.sequence.root), &mut before);
         redirect(vars, counted, &strides, &group, &view);
         counted.disjoint.push(view.root);
-        if group.only_adds && vars[view.root].tangent.is_some() && !counted.descending {
+        if group.only_adds && vars[view.root].tangent.is_some() && !counted.descending && standing != Standing::InLanes
+        {
             stencil::carry(vars, counted, view.root, (group.reach, group.guard), &mut before, &mut after);
         }
     }
@@ -90,6 +100,7 @@ fn shape_loop(vars: &mut Vars, stmt: &mut Stmt, standing: Standing) {
         counted.disjoint.clear();
     }
     match ordered {
+        _ if standing == Standing::InLanes => {}
         Some(ordered) => {
             strips::cut(vars, counted, &ordered, &mut before);
             shape_loops(vars, &mut counted.body, Standing::Part);

@@ -91,7 +91,7 @@ impl Printer<'_> {
     }
 
     /// The value whose methods are the sweeps of a call.
-    fn sweeps(&mut self, snippet: Snippet) -> TokenStream {
+    pub fn sweeps(&mut self, snippet: Snippet) -> TokenStream {
         let callee = &self.host.callees[&snippet];
         let (rt, alias) = (self.rt.clone(), alias(snippet, callee));
         let tokens = match &callee.target {
@@ -253,7 +253,7 @@ impl Printer<'_> {
         quote!(if #flag { #value } else { #option::None })
     }
 
-    fn slots(&mut self, slots: &[Option<Place>], callee: &Callee) -> TokenStream {
+    pub fn slots(&mut self, slots: &[Option<Place>], callee: &Callee) -> TokenStream {
         let (rt, spans) = (self.rt.clone(), &callee.arg_spans);
         let span =
             slots.iter().zip(spans).rfind(|(slot, _)| slot.is_some()).map_or(Span::call_site(), |(_, span)| *span);

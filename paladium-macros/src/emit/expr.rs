@@ -133,6 +133,7 @@ impl Printer<'_> {
                 let (tangent, factor) = (self.atom(*tangent), self.atom(*factor));
                 quote!(#rt::scaled(#tangent, #factor))
             }
+            Expr::Lanes(op, inputs) => self.lane_op(op, inputs),
             Expr::PopSlice => {
                 let saved = self.fixed("saved");
                 quote!(#saved.pop_slice())
@@ -231,7 +232,7 @@ impl Printer<'_> {
         }
         let fill = |input: &Input| match input {
             Input::Value(atom) => self.atom(*atom).within(Level::Primary),
-            Input::Reads(place) => self.place(place, false).within(Level::Primary),
+            Input::Reads(place) | Input::Measures(place) => self.place(place, false).within(Level::Primary),
             Input::Writes(place) => self.place(place, self.vars[place.root].mutable).within(Level::Primary),
         };
         let inputs: Vec<TokenStream> = foreign.inputs.iter().map(fill).collect();

@@ -6,12 +6,14 @@ mod contract;
 mod entries;
 mod expr;
 mod interface;
+mod lanes;
 mod member;
 mod picture;
 mod printer;
 mod stmt;
 mod sweeps;
 
+use paladium_ir::lanes::Outcome;
 use paladium_ir::{Stmt, Sweeps, contains};
 use proc_macro2::{Ident, TokenStream};
 use quote::{quote, quote_spanned};
@@ -61,7 +63,7 @@ impl Items {
 
 /// Where a function's sweeps come from.
 enum Source {
-    Body(Box<(Lowered, Sweeps)>),
+    Body(Box<(Lowered, Sweeps, Option<Outcome>)>),
     /// Its custom rules. With none, something was refused and they are stubs.
     Rules,
     /// The hidden methods of its trait.
@@ -87,8 +89,14 @@ impl Derivatives {
         stem: String,
     ) -> Self {
         let differentiate = |mut lowered: Lowered| {
-            let sweeps = paladium_ir::reverse(&mut lowered.function);
-            Source::Body(Box::new((lowered, sweeps)))
+            // Lanes would only slow down a debug build, and its compiling. This crate is built in the user's profile.
+            let (sweeps, lanes) = if cfg!(debug_assertions) {
+                (paladium_ir::reverse(&mut lowered.function), None)
+            } else {
+                let (sweeps, lanes) = paladium_ir::lanes::reverse(&mut lowered.function);
+                (sweeps, Some(lanes))
+            };
+            Source::Body(Box::new((lowered, sweeps, lanes)))
         };
         Derivatives { function, signature, options, source: lowered.map_or(Source::Rules, differentiate), stem }
     }
@@ -144,6 +152,17 @@ impl Derivatives {
             impl #rt::Callee for #sweeps { const NEW: Self = #sweeps; }
             impl #sweeps { #contract #with_generics #run }
         });
+        items.hidden.extend(self.sweeps_in_lanes());
+    }
+
+    /// The sweeps for a caller that has lanes, which can only find those of a free function.
+    fn sweeps_in_lanes(&self) -> Option<TokenStream> {
+        let Source::Body(body) = &self.source else { return None };
+        let lanes =
+            body.2.as_ref()?.callee.as_ref().ok().filter(|_| self.signature.owner.is_none() && !self.signature.aux)?;
+        let (lowered, module) = (&body.0, crate::hidden::item("stand_ins", &self.stem));
+        let printer = printer::Printer::new(&lowered.function.vars, &lowered.host, self.options.runtime(), module);
+        lanes::callee(lanes, &self.sweeps_type(), &self.options.krate, &self.interface().generics, printer)
     }
 
     /// Code that makes rustc warn, under the lint levels of the function.

@@ -149,6 +149,11 @@ impl<'a> Printer<'a> {
         match self.vars.types.name(ty) {
             Some(Name::Primitive(name)) => name.parse().ok(),
             Some(Name::Host(snippet)) => Some(self.snippet(snippet).clone()),
+            Some(Name::Lanes(item)) => {
+                let (rt, item) = (&self.rt, self.spell(item));
+                Some(quote!(#rt::lanes::Lanes<#item>))
+            }
+            Some(Name::Item(position, _)) => Some(super::lanes::item_ident(position).into_token_stream()),
             None => (*self.vars.types.kind(ty) == Kind::Bool).then(|| quote!(bool)),
         }
     }

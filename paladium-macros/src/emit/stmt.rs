@@ -219,6 +219,7 @@ impl Printer<'_> {
                 code if vars.is_empty() => quote!((#code);),
                 code => self.destructure(vars, |parts| quote!((#(#parts,)*)), code),
             },
+            Stmt::Call(call) if let Some(signature) = call.lanes => self.call_in_lanes(call, signature),
             Stmt::Call(call) => self.call(call),
             Stmt::If(condition, then, otherwise) => {
                 let condition = self.atom(*condition);

@@ -176,7 +176,7 @@ impl<'a> Emitter<'a> {
         let n = n();
         let input = |input: &Input| match input {
             Input::Value(atom) => self.atom(*atom),
-            Input::Reads(place) | Input::Writes(place) => self.read(place.root),
+            Input::Reads(place) | Input::Measures(place) | Input::Writes(place) => self.read(place.root),
         };
         let args: Vec<_> = foreign.inputs.iter().map(input).collect();
         let symbol = |name| Ident::new(name, self.blame(Needs::Transcendental));

@@ -117,7 +117,7 @@ impl Lowerer {
             _ => !is_operator,
         };
         self.host.callees.insert(callee, Callee { target, span, arg_spans, writes, origins: Vec::new() });
-        let call = Stmt::Call(Call { callee, args, active, result, sweep: Sweep::Plain, fuses });
+        let call = Stmt::Call(Call { callee, args, active, result, sweep: Sweep::Plain, fuses, lanes: None });
         if let Some(result) = result {
             self.call_results.insert(result);
             self.activity.mark(result);

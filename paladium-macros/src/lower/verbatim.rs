@@ -180,7 +180,11 @@ impl Lowerer {
             usage => usage,
         };
         let mut input = |place: Place, writes: bool| {
-            inputs.push(if writes { Input::Writes(place) } else { Input::Reads(place) });
+            inputs.push(match usage {
+                _ if writes => Input::Writes(place),
+                Usage::Shape => Input::Measures(place),
+                _ => Input::Reads(place),
+            });
             INPUTS.ident(inputs.len() - 1, span).into_token_stream()
         };
         Ok(match val {
@@ -271,7 +275,7 @@ impl Lowerer {
     }
 
     fn define_foreign(&mut self, foreign: Foreign, ty: Ty) -> Res<Var> {
-        let is_formatted = |input: &Input| matches!(input, Input::Reads(place) | Input::Writes(place) if self.activity.formatted.contains(&place.root));
+        let is_formatted = |input: &Input| matches!(input, Input::Reads(place) | Input::Measures(place) | Input::Writes(place) if self.activity.formatted.contains(&place.root));
         let has_text = foreign.inputs.iter().any(is_formatted);
         if has_text && words(self.host.get(foreign.code)).iter().any(|word| word == "parse" || word == "from_str") {
             return self.refuse("this parses text that was made from a differentiated value, whose derivative would be lost; use the value itself");

@@ -1,9 +1,8 @@
 //! What the public calls, such as `grad`, do around a sweep.
 
-use core::sync::atomic::{AtomicBool, Ordering};
+use core::sync::atomic::{AtomicU8, Ordering};
 
 use super::Tape;
-use super::tape::Speculation;
 use crate::{Differentiable, Scalar, Tangent};
 
 /// The tangent of a result that has a gradient.
@@ -25,34 +24,31 @@ impl<T: Scalar> Loss for T {
     }
 }
 
-/// Remembers whether one function's speculations have ever failed.
-pub struct Guesses(AtomicBool);
+/// Remembers which of one function's guesses have ever failed.
+pub struct Guesses(AtomicU8);
 
 impl Guesses {
     /// None has failed yet.
     #[allow(clippy::new_without_default, reason = "it only initialises statics")]
     pub const fn new() -> Self {
-        Guesses(AtomicBool::new(false))
+        Guesses(AtomicU8::new(0))
     }
 
     /// A tape for one attempt.
     #[inline(always)]
     pub fn tape(&self) -> Tape {
         let mut tape = Tape::default();
-        if !self.0.load(Ordering::Relaxed) {
-            tape.speculation = Speculation::Allowed;
-        }
+        tape.allowed = !self.0.load(Ordering::Relaxed);
         tape
     }
 
-    /// Whether the attempt on `tape` guessed right. If not, no later one guesses.
+    /// Whether the attempt on `tape` guessed right. If not, no later one makes a guess of that kind.
     #[inline(always)]
     pub fn held(&self, tape: &Tape) -> bool {
-        let failed = tape.speculation == Speculation::Failed;
-        if failed {
-            self.0.store(true, Ordering::Relaxed);
+        if tape.failed != 0 {
+            self.0.fetch_or(tape.failed, Ordering::Relaxed);
         }
-        !failed
+        tape.failed == 0
     }
 }
 

@@ -8,6 +8,8 @@ mod dispatch;
 mod entry;
 mod fields;
 mod indexing;
+mod lane_calls;
+pub mod lanes;
 mod method;
 mod operator;
 mod parts;
@@ -16,6 +18,7 @@ mod probe;
 mod refusals;
 mod rows;
 mod rule;
+mod simd;
 mod slots;
 mod sorter;
 mod tape;
@@ -30,6 +33,7 @@ pub use dispatch::*;
 pub use entry::*;
 pub use fields::*;
 pub use indexing::*;
+pub use lane_calls::*;
 pub use libm;
 pub use method::*;
 pub use operator::*;
@@ -39,6 +43,7 @@ pub use probe::*;
 pub use refusals::*;
 pub use rows::*;
 pub use rule::*;
+pub use simd::*;
 pub use slots::*;
 pub use sorter::*;
 pub use tape::*;
@@ -52,7 +57,7 @@ pub use crate::{Differentiable, Scalar, Tangent, Traced, prim};
 pub mod fallbacks {
     pub use super::{
         Callee as _, IsCopy as _, Lacks as _, Mode as _, Namesake as _, NoPointer as _, NotAgain as _, NotIndexed as _,
-        Witnessed as _,
+        TakesNoLanes as _, Witnessed as _,
     };
 }
 

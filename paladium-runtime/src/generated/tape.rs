@@ -2,15 +2,17 @@
 
 use std::cell::Cell;
 use std::mem::ManuallyDrop;
+use std::ops::Range;
 
 use bytemuck::Pod;
 
 use super::copies::Parcel;
+use super::lanes::Lanes;
 use crate::Tangent;
 
 thread_local! {
     /// The memory of this thread's last tape, kept for its next one.
-    static SPARE: Cell<Vec<u64>> = const { Cell::new(Vec::new()) };
+    static SPARE: Cell<Vec<Line>> = const { Cell::new(Vec::new()) };
 }
 
 /// Frees the memory that this thread keeps between derivative calls.
@@ -21,28 +23,46 @@ pub fn release_tape_memory() {
 /// A stack of words. It takes no memory until something is pushed.
 #[derive(Default)]
 pub struct Tape {
-    words: Vec<u64>,
+    lines: Vec<Line>,
     top: usize,
     /// Each has a word, so they are dropped with the words, and a tape that is never used costs nothing.
     pub(super) parcels: ManuallyDrop<Vec<Parcel>>,
-    pub(super) speculation: Speculation,
+    /// The guesses that a sweep may make, which are none unless it can be repeated.
+    pub(super) allowed: u8,
+    /// Those that have turned out wrong.
+    pub(super) failed: u8,
 }
 
-/// Whether fused loops may guess that their buffers carry nothing between iterations.
-#[derive(Clone, Copy, Default, PartialEq)]
-pub(super) enum Speculation {
-    #[default]
-    Forbidden,
-    Allowed,
-    Failed,
-}
+/// The guess that a fused loop's buffers carry nothing between iterations.
+const BUFFERS: u8 = 1;
+
+/// The guess that the iterations in a loop's lanes agree on every count.
+const LANES: u8 = 2;
+
+/// The unit of the tape's memory, whose alignment keeps lanes within the lines of the cache.
+type Line = Lanes<f64>;
+
+const WORDS_IN_A_LINE: usize = size_of::<Line>() / size_of::<u64>();
 
 /// The part of a tape that a reverse sweep has yet to pop.
 pub struct Saved<'t>(&'t [u64], pub(super) &'t [Parcel]);
 
+/// The words that `len` items take, with room to align them.
 #[inline(always)]
 fn words_for<T>(len: usize) -> usize {
-    (len * size_of::<T>()).div_ceil(size_of::<u64>())
+    if len == 0 { 0 } else { (len * size_of::<T>()).div_ceil(size_of::<u64>()) + spare_words::<T>() }
+}
+
+#[inline(always)]
+fn spare_words<T>() -> usize {
+    align_of::<T>().div_ceil(size_of::<u64>()) - 1
+}
+
+/// Which of `count` words from the height `start` hold items.
+#[inline(always)]
+fn aligned<T>(start: usize, count: usize) -> Range<usize> {
+    let skipped = start.wrapping_neg() & spare_words::<T>();
+    skipped..skipped + count - spare_words::<T>()
 }
 
 impl Tape {
@@ -63,7 +83,11 @@ impl Tape {
     /// Makes room for slices of these lengths.
     #[inline(always)]
     pub fn columns<T: Pod, const N: usize>(&mut self, lens: [usize; N]) -> [&mut [T]; N] {
-        let mut room: &mut [T] = bytemuck::cast_slice_mut(self.extend(words_for::<T>(lens.iter().sum())));
+        let (start, count) = (self.top, words_for::<T>(lens.iter().sum()));
+        let mut room: &mut [T] = match self.extend(count) {
+            [] => &mut [],
+            words => bytemuck::cast_slice_mut(&mut words[aligned::<T>(start, count)]),
+        };
         let mut columns: [&mut [T]; N] = core::array::from_fn(|_| Default::default());
         for (column, len) in columns.iter_mut().zip(lens) {
             (*column, room) = room.split_at_mut(len);
@@ -86,13 +110,25 @@ impl Tape {
     /// Everything pushed so far, ready to pop.
     #[inline(always)]
     pub fn saved(&self) -> Saved<'_> {
-        Saved(&self.words[..self.top], &self.parcels)
+        Saved(&bytemuck::cast_slice(&self.lines)[..self.top], &self.parcels)
     }
 
     /// Whether a sweep may speculate.
     #[inline(always)]
     pub fn speculates(&self) -> bool {
-        self.speculation != Speculation::Forbidden
+        self.allowed & BUFFERS != 0
+    }
+
+    /// Whether a sweep may run loops in lanes.
+    #[inline(always)]
+    pub fn takes_lanes(&self) -> bool {
+        self.allowed & LANES != 0 && super::Simd::is_available()
+    }
+
+    /// Reports that lanes have added to the gradient, and then disagreed.
+    #[inline(always)]
+    pub fn give_up_lanes(&mut self) {
+        self.failed |= LANES;
     }
 
     /// Checks a speculation: that no adjoint is left in a buffer. One too long to check often fails too.
@@ -102,7 +138,7 @@ impl Tape {
         if buffer.len() > LONGEST
             || buffer.iter().fold(0, |found, item| found | item.tangent_bits(|entry| entry.to_bits() << 1)) != 0
         {
-            self.speculation = Speculation::Failed;
+            self.failed |= BUFFERS;
         }
     }
 
@@ -112,39 +148,39 @@ impl Tape {
             return &mut [];
         }
         let (start, end) = (self.top, self.top + count);
-        if end > self.words.len() {
+        if end > self.lines.len() * WORDS_IN_A_LINE {
             // By value, so that the tape itself can live in registers.
-            self.words = grown(std::mem::take(&mut self.words), end);
+            self.lines = grown(std::mem::take(&mut self.lines), end.div_ceil(WORDS_IN_A_LINE));
         }
         self.top = end;
-        &mut self.words[start..end]
+        &mut bytemuck::cast_slice_mut(&mut self.lines)[start..end]
     }
 }
 
 #[cold]
 #[inline(never)]
-fn grown(mut words: Vec<u64>, needed: usize) -> Vec<u64> {
-    if words.is_empty() {
-        words = SPARE.try_with(Cell::take).unwrap_or_default();
+fn grown(mut lines: Vec<Line>, needed: usize) -> Vec<Line> {
+    if lines.is_empty() {
+        lines = SPARE.try_with(Cell::take).unwrap_or_default();
     }
-    if needed > words.len() {
-        words.resize(needed.max(2 * words.len()).max(128), 0);
+    if needed > lines.len() {
+        lines.resize(needed.max(2 * lines.len()).max(16), Line::default());
     }
-    words
+    lines
 }
 
 impl Drop for Tape {
     #[inline(always)]
     fn drop(&mut self) {
-        if !self.words.is_empty() {
-            keep_spare(std::mem::take(&mut self.words), std::mem::take(&mut *self.parcels));
+        if !self.lines.is_empty() {
+            keep_spare(std::mem::take(&mut self.lines), std::mem::take(&mut *self.parcels));
         }
     }
 }
 
 #[inline(never)]
-fn keep_spare(words: Vec<u64>, _dropped: Vec<Parcel>) {
-    let _ = SPARE.try_with(|spare| spare.set(words));
+fn keep_spare(lines: Vec<Line>, _dropped: Vec<Parcel>) {
+    let _ = SPARE.try_with(|spare| spare.set(lines));
 }
 
 impl<'t> Saved<'t> {
@@ -164,7 +200,10 @@ impl<'t> Saved<'t> {
     /// What was written to [`Tape::columns`].
     #[inline(always)]
     pub fn columns<T: Pod, const N: usize>(&mut self, lens: [usize; N]) -> [&'t [T]; N] {
-        let mut room: &[T] = bytemuck::cast_slice(self.take(words_for::<T>(lens.iter().sum())));
+        let mut room: &[T] = match self.take(words_for::<T>(lens.iter().sum())) {
+            [] => &[],
+            words => bytemuck::cast_slice(&words[aligned::<T>(self.0.len(), words.len())]),
+        };
         let mut columns = [&[] as &[T]; N];
         for (column, len) in columns.iter_mut().zip(lens) {
             (*column, room) = room.split_at(len);

@@ -240,7 +240,7 @@ impl<'a> Wording<'a> {
                     *text += if text.ends_with(is_wordy) { " " } else { "" };
                     *text += &match input {
                         Some(Input::Value(atom)) => self.operand(*atom),
-                        Some(Input::Reads(place) | Input::Writes(place)) => self.place(place),
+                        Some(Input::Reads(place) | Input::Measures(place) | Input::Writes(place)) => self.place(place),
                         None => word.to_string(),
                     };
                 }
