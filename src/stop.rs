@@ -1,6 +1,6 @@
 //! `stop_gradient`.
 
-use crate::__private::{Callee, Mode, Namesake, Saved, Tape, Witness};
+use crate::__private::{Callee, Dots, Mode, Namesake, Saved, SavedDots, Tape, Witness};
 
 /// Returns `x`, with no derivative.
 ///
@@ -65,6 +65,59 @@ impl Sweeps {
         _: &mut Tape,
         _: bool,
         x: T,
+        _: impl Sized,
+        _: impl Sized,
+    ) -> T {
+        x
+    }
+
+    #[inline(always)]
+    pub fn forward_dots<T, const K: usize>(
+        self,
+        _: impl FnOnce(T) -> T,
+        _: Witness<()>,
+        _: impl Mode,
+        _: &mut Tape,
+        _: [bool; 1],
+        x: T,
+        _: bool,
+        _: &mut Dots<K, Tape>,
+        _: impl Sized,
+        _: impl Sized,
+    ) -> T {
+        x
+    }
+
+    #[inline(always)]
+    pub fn backward_dots(
+        self,
+        _: Witness<()>,
+        _: impl Mode,
+        _: &mut Saved,
+        _: impl Sized,
+        _: impl Sized,
+        _: impl Sized,
+        _: &mut SavedDots,
+        _: impl Sized,
+        _: impl Sized,
+        _: impl Sized,
+    ) {
+    }
+
+    #[inline(always)]
+    pub fn fused_dots<T>(
+        self,
+        _: impl FnOnce(T) -> T,
+        _: Witness<()>,
+        _: impl Mode,
+        _: &mut Tape,
+        _: bool,
+        x: T,
+        _: impl Sized,
+        _: impl Sized,
+        _: &mut Dots<1, Tape>,
+        _: impl Sized,
+        _: impl Sized,
         _: impl Sized,
         _: impl Sized,
     ) -> T {

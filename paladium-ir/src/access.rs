@@ -3,7 +3,8 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::{
-    Arg, Atom, Call, Expr, For, Foreign, Input, Kind, Mutability, Place, Step, Stmt, Sweep, TapeOp, Ty, Var, Vars,
+    Arg, Atom, Call, Dotted, Expr, For, Foreign, Input, Kind, Mutability, Place, Step, Stmt, Sweep, TapeOp, Ty, Var,
+    Vars,
 };
 
 /// How a statement uses a place.
@@ -95,10 +96,45 @@ macro_rules! traversals {
                     Expr::Take(place) | Expr::Total(place) | Expr::Borrow(place, Mutability::Mutable) | Expr::View(place, Mutability::Mutable) => {
                         visit(Use::Place(place, Access::Modify));
                     }
+                    Expr::CloneIf(place, flag) => {
+                        visit(Use::Atom(flag));
+                        visit(Use::Place(place, Access::Read));
+                    }
                     Expr::Foreign(foreign) => foreign.$name(visit),
                     Expr::Lanes(_, inputs) => inputs.into_iter().for_each(|input| input.$name(visit)),
                     Expr::Zero | Expr::PopSlice => {}
                 }
+            }
+        }
+
+        impl Sweep {
+            fn $name<'a>(&'a $($mut)? self, visit: &mut impl FnMut(Use<&'a $($mut)? Atom, &'a $($mut)? Place>)) {
+                let slots = match self {
+                    Sweep::Plain => return,
+                    Sweep::Forward(flags) => return flags.into_iter().for_each(|flag| visit(Use::Atom(flag))),
+                    Sweep::Backward { again, slots, seed } => {
+                        for (arg, flag) in again.into_iter().flatten() {
+                            arg.$name(visit);
+                            visit(Use::Atom(flag));
+                        }
+                        if let Some(seed) = seed {
+                            visit(Use::Atom(seed));
+                        }
+                        slots
+                    }
+                    Sweep::Fused { slots, seed, .. } => {
+                        visit(Use::Atom(seed));
+                        slots
+                    }
+                    Sweep::Dotted(dotted) => {
+                        let Dotted { sweep, args, slots, seed, result, records } = &$($mut)? **dotted;
+                        sweep.$name(visit);
+                        seed.into_iter().chain([records]).for_each(|atom| visit(Use::Atom(atom)));
+                        args.into_iter().chain([result]).flatten().for_each(|dot| visit(Use::Place(dot, Access::Modify)));
+                        slots
+                    }
+                };
+                slots.into_iter().flatten().for_each(|slot| visit(Use::Place(slot, Access::Modify)));
             }
         }
 
@@ -133,32 +169,18 @@ macro_rules! traversals {
                         for arg in &$($mut)? call.args {
                             arg.$name(visit);
                         }
-                        let slots = match &$($mut)? call.sweep {
-                            Sweep::Plain => return,
-                            Sweep::Forward(flags) => return flags.into_iter().for_each(|flag| visit(Use::Atom(flag))),
-                            Sweep::Backward { again, slots, seed } => {
-                                for (arg, flag) in again.into_iter().flatten() {
-                                    arg.$name(visit);
-                                    visit(Use::Atom(flag));
-                                }
-                                if let Some(seed) = seed {
-                                    visit(Use::Atom(seed));
-                                }
-                                slots
-                            }
-                            Sweep::Fused { slots, seed, .. } => {
-                                visit(Use::Atom(seed));
-                                slots
-                            }
-                        };
-                        slots.into_iter().flatten().for_each(|slot| visit(Use::Place(slot, Access::Modify)));
+                        call.sweep.$name(visit);
                     }
                     Stmt::If(atom, ..) | Stmt::Abort(atom) | Stmt::For(For { count: atom, .. }) => visit(Use::Atom(atom)),
-                    Stmt::Tape(TapeOp::Push(atoms) | TapeOp::Columns(_, atoms) | TapeOp::PopColumns(_, atoms)) => {
-                        atoms.into_iter().for_each(|atom| visit(Use::Atom(atom)));
-                    }
-                    Stmt::Tape(TapeOp::PushSlice(place) | TapeOp::ExpectZero(place)) => visit(Use::Place(place, Access::Read)),
-                    Stmt::Declare(_) | Stmt::Loop(_) | Stmt::Scope(..) | Stmt::Break(..) | Stmt::Unreachable | Stmt::Tape(_) => {}
+                    Stmt::Tape(op) | Stmt::DotTape(op) => match op {
+                        TapeOp::Push(atoms) | TapeOp::Columns(_, atoms) | TapeOp::PopColumns(_, atoms) => {
+                            atoms.into_iter().for_each(|atom| visit(Use::Atom(atom)));
+                        }
+                        TapeOp::PushZeros(_, len) => visit(Use::Atom(len)),
+                        TapeOp::PushSlice(place) | TapeOp::ExpectZero(place) => visit(Use::Place(place, Access::Read)),
+                        TapeOp::Pop(_) | TapeOp::Mark(_) | TapeOp::Turn | TapeOp::Rewind(_) => {}
+                    },
+                    Stmt::Declare(_) | Stmt::Loop(_) | Stmt::Scope(..) | Stmt::Break(..) | Stmt::Unreachable => {}
                 }
             }
 
@@ -168,9 +190,13 @@ macro_rules! traversals {
                     Stmt::Let(var, _)
                     | Stmt::Declare(var)
                     | Stmt::For(For { counter: var, .. })
-                    | Stmt::Call(Call { result: Some(var), .. })
-                    | Stmt::Tape(TapeOp::Mark(var)) => std::slice::$one(var),
-                    Stmt::Run(_, vars) | Stmt::Tape(TapeOp::Pop(vars) | TapeOp::Columns(vars, _) | TapeOp::PopColumns(vars, _)) => vars,
+                    | Stmt::Call(Call { result: Some(var), .. }) => std::slice::$one(var),
+                    Stmt::Run(_, vars) => vars,
+                    Stmt::Tape(op) | Stmt::DotTape(op) => match op {
+                        TapeOp::Mark(var) => std::slice::$one(var),
+                        TapeOp::Pop(vars) | TapeOp::Columns(vars, _) | TapeOp::PopColumns(vars, _) => vars,
+                        _ => &$($mut)? [],
+                    },
                     _ => &$($mut)? [],
                 }
             }
@@ -300,7 +326,7 @@ impl Vars {
                 place.root = new(place.root);
             }
         });
-        if let Stmt::Tape(TapeOp::Rewind(mark)) = stmt {
+        if let Stmt::Tape(TapeOp::Rewind(mark)) | Stmt::DotTape(TapeOp::Rewind(mark)) = stmt {
             *mark = new(*mark);
         }
         for var in stmt.defined_mut() {

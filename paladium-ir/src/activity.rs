@@ -7,27 +7,23 @@ use crate::{Access, Arg, Expr, Function, Kind, Mutability, Stmt, Use, Var, Vars}
 /// The variables of a function that need a derivative.
 pub struct Activity(HashSet<Var>);
 
+/// Which variables are computed from which.
 #[derive(Default)]
-struct Flows {
+pub struct Flows {
     forward: HashMap<Var, Vec<Var>>,
     backward: HashMap<Var, Vec<Var>>,
+    /// Where derivatives come from.
+    pub inputs: Vec<Var>,
     /// What is passed to a call counts as used, so that a callee with no derivative is always refused.
-    outputs: Vec<Var>,
+    pub outputs: Vec<Var>,
 }
 
 impl Activity {
     /// Analyses `function`, without regard to the order of its statements.
     pub fn of(function: &Function) -> Activity {
-        let vars = &function.vars;
-        let mut flows = Flows { outputs: vec![function.result], ..Flows::default() };
-        function.body.iter().for_each(|stmt| stmt.walk(&mut |stmt| flows.add(stmt, vars)));
-
-        let inputs: Vec<Var> = function.params.iter().filter(|param| param.active).map(|param| param.var).collect();
-        let is_output = |var: &&Var| matches!(vars.types.kind(vars[**var].ty), Kind::Ref(_, Mutability::Mutable));
-        flows.outputs.extend(inputs.iter().filter(is_output));
-        let varied = reach(inputs, &flows.forward);
-        let useful = reach(flows.outputs, &flows.backward);
-        Activity(varied.intersection(&useful).copied().collect())
+        let mut flows = Flows::of(function);
+        function.body.iter().for_each(|stmt| stmt.walk(&mut |stmt| flows.add(stmt, &function.vars)));
+        flows.activity(|_| true)
     }
 
     /// Whether `var` needs a derivative.
@@ -53,7 +49,29 @@ impl Activity {
 }
 
 impl Flows {
-    fn add(&mut self, stmt: &Stmt, vars: &Vars) {
+    /// The inputs and outputs of `function`, with nothing between them yet.
+    pub fn of(function: &Function) -> Flows {
+        let (vars, active) = (&function.vars, function.params.iter().filter(|param| param.active));
+        let inputs: Vec<Var> = active.map(|param| param.var).collect();
+        let is_output = |var: &Var| matches!(vars.types.kind(vars[*var].ty), Kind::Ref(_, Mutability::Mutable));
+        let outputs = inputs.iter().copied().filter(is_output).chain([function.result]).collect();
+        Flows { inputs, outputs, ..Flows::default() }
+    }
+
+    /// The variables on a way from an input to an output, of those that `may_carry` a derivative.
+    pub fn activity(self, may_carry: impl Fn(Var) -> bool) -> Activity {
+        let (varied, useful) = (reach(self.inputs, &self.forward), reach(self.outputs, &self.backward));
+        Activity(varied.intersection(&useful).copied().filter(|&var| may_carry(var)).collect())
+    }
+
+    /// Notes that `target` is computed from `source`.
+    pub fn connect(&mut self, source: Var, target: Var) {
+        self.forward.entry(source).or_default().push(target);
+        self.backward.entry(target).or_default().push(source);
+    }
+
+    /// Notes what `stmt` itself computes from what.
+    pub fn add(&mut self, stmt: &Stmt, vars: &Vars) {
         let (mut sources, mut targets) = (Vec::new(), Vec::new());
         let mut note = |used: Use<&crate::Atom, &crate::Place>| match used {
             Use::Atom(atom) => sources.extend(atom.var()),
@@ -79,10 +97,7 @@ impl Flows {
         }
         targets.extend(stmt.defined());
         for &target in targets.iter().filter(|&&target| !vars.types.is_discrete(vars[target].ty)) {
-            for &source in &sources {
-                self.forward.entry(source).or_default().push(target);
-                self.backward.entry(target).or_default().push(source);
-            }
+            sources.iter().for_each(|&source| self.connect(source, target));
         }
     }
 }

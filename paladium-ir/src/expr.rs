@@ -311,7 +311,9 @@ pub enum Expr {
     Total(Place),
     /// A tangent times a float.
     Scaled(Atom, Atom),
-    /// The slice on top of the tape.
+    /// An `Option` with a copy of a tangent, if a flag holds.
+    CloneIf(Place, Atom),
+    /// The slice on top of the tape, or for a tangent on top of the tape of dots.
     PopSlice,
     /// An operation across lanes. Only a tuned sweep has any.
     Lanes(LaneOp, Vec<Input>),

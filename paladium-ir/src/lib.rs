@@ -5,6 +5,7 @@
 mod access;
 mod activity;
 mod expr;
+mod forward;
 mod function;
 pub mod lanes;
 mod partial;
@@ -19,8 +20,9 @@ mod types;
 
 pub use access::{Access, Use, use_counts};
 pub use expr::{Atom, Comparison, Effect, Expr, Foreign, Input, IntOp, Place, Shape, Step};
+pub use forward::{DottedSweep, DottedSweeps, Spread};
 pub use function::{Function, Param, Snippet, TangentInfo, Var, VarInfo, Vars};
 pub use print::Listing;
-pub use reverse::{Companions, Conditions, Sweeps, reverse};
-pub use stmt::{Arg, Block, Call, Exit, For, Label, Sign, Stmt, Sweep, TapeOp, breaks_to, contains, diverges};
+pub use reverse::{Companions, Conditions, Sweeps, reverse, reverse_with_dots};
+pub use stmt::{Arg, Block, Call, Dotted, Exit, For, Label, Sign, Stmt, Sweep, TapeOp, breaks_to, contains, diverges};
 pub use types::{Kind, Mutability, Name, Storage, Ty, Types, Wrapper};

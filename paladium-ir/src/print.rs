@@ -68,6 +68,7 @@ impl Lister<'_> {
             Stmt::For(counted) => if counted.descending { "down" } else { "up" }.into(),
             Stmt::Call(call) if call.sweep != Sweep::Plain => variant(format!("{:?}", call.sweep)),
             Stmt::Tape(op) => variant(format!("{op:?}")),
+            Stmt::DotTape(op) => variant(format!("{op:?}")) + "dots",
             Stmt::If(..) => "if".into(),
             Stmt::Loop(_) => "loop".into(),
             Stmt::Scope(..) => "scope".into(),

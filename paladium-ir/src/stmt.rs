@@ -46,6 +46,8 @@ pub enum Stmt {
     Abort(Atom),
     /// Uses the tape.
     Tape(TapeOp),
+    /// Uses the tape of dots.
+    DotTape(TapeOp),
 }
 
 /// Whether [`Stmt::Accumulate`] adds or subtracts.
@@ -148,6 +150,25 @@ pub enum Sweep {
         /// Whether the call stands outside every loop.
         once: bool,
     },
+    /// One of those three, differentiated in forward mode.
+    Dotted(Box<Dotted>),
+}
+
+/// A sweep, with the dots of what it is passed.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Dotted {
+    /// The sweep.
+    pub sweep: Sweep,
+    /// For each argument, its dot unless that is zero. The callee overwrites that of a `&mut` argument.
+    pub args: Vec<Option<Place>>,
+    /// The dot of each slot.
+    pub slots: Vec<Option<Place>>,
+    /// The seed's dot, unless it is zero.
+    pub seed: Option<Atom>,
+    /// Where the result's dot goes, if it is needed.
+    pub result: Option<Place>,
+    /// Whether a backward sweep will follow a forward one.
+    pub records: Atom,
 }
 
 /// An operation on the tape, which is a stack of scalars and slices of them.
@@ -159,6 +180,8 @@ pub enum TapeOp {
     Pop(Vec<Var>),
     /// Saves a sequence of floats, for [`Expr::PopSlice`].
     PushSlice(Place),
+    /// Saves a sequence of zeros of this type and length, for [`Expr::PopSlice`].
+    PushZeros(Ty, Atom),
     /// Defines slices of one type and the given lengths on top of the tape, for a loop to fill.
     Columns(Vec<Var>, Vec<Atom>),
     /// Defines slices from what one `Columns` saved.
@@ -222,7 +245,7 @@ impl Stmt {
 
     /// Whether this statement itself pushes to the tape or pops from it.
     pub fn uses_tape(&self) -> bool {
-        matches!(self, Stmt::Call(_) | Stmt::Tape(_) | Stmt::Let(_, Expr::PopSlice))
+        matches!(self, Stmt::Call(_) | Stmt::Tape(_) | Stmt::DotTape(_) | Stmt::Let(_, Expr::PopSlice))
     }
 
     /// Whether this statement can jump to a label outside it.

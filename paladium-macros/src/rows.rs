@@ -36,6 +36,38 @@ fn term(of: &Term, reads: &mut [bool; 4]) -> TokenStream {
     }
 }
 
+/// `formula`, a partial of a row, where that row's arguments are `args` and its result is `result`.
+fn substituted(formula: &Term, args: &[Term], result: &Term) -> Term {
+    let inner = |formula: &Term| substituted(formula, args, result);
+    match formula {
+        Term::Arg(at) => args[*at].clone(),
+        Term::Result => result.clone(),
+        Term::Const(_) => formula.clone(),
+        Term::Apply(prim, terms) => Term::Apply(*prim, terms.iter().map(inner).collect()),
+        Term::ToFloat(formula) => Term::ToFloat(inner(formula).into()),
+        Term::Pred(formula) => Term::Pred(inner(formula).into()),
+    }
+}
+
+/// The dot of a formula in the arguments of `row`, from their `dots`, unless it is zero.
+fn dot(of: &Term, row: Prim) -> Option<TokenStream> {
+    let own: Vec<Term> = (0..row.arity()).map(Term::Arg).collect();
+    let (prim, args) = match of {
+        Term::Arg(at) => {
+            let at = syn::Index::from(*at);
+            return Some(quote!(dots.#at));
+        }
+        Term::Result => (row, &own),
+        Term::Apply(prim, args) => (*prim, args),
+        Term::Const(_) | Term::ToFloat(_) | Term::Pred(_) => return None,
+    };
+    let through = |(at, arg): (usize, &Term)| {
+        let partial = term(&substituted(&prim.partial(at)?, args, of), &mut [false; 4]);
+        dot(arg, row).map(|dot| quote!(mode.chain(#dot, #partial)))
+    };
+    args.iter().enumerate().filter_map(through).reduce(|sum, term| quote!(#sum + #term))
+}
+
 fn row(prim: Prim) -> TokenStream {
     let (name, mut reads) = (format_ident!("{}", prim.name()), [false; 4]);
     let is_float = |at: usize| at < prim.arity() && !prim.takes_integer(at);
@@ -57,6 +89,11 @@ fn row(prim: Prim) -> TokenStream {
             quote!(mode.chain(factor, #partial))
         }
     });
+    let result_dot = dot(&Term::Result, prim).unwrap_or(quote!(empty()));
+    let partial_dots = [0, 1, 2].map(|at| match is_float(at).then(|| dot(&prim.partial(at)?, prim)) {
+        None => quote!(()),
+        Some(dot) => dot.map_or(quote!(empty()), |dot| quote!(mode.chain(factor, #dot))),
+    });
     quote! {
         pub enum #name {}
 
@@ -66,8 +103,18 @@ fn row(prim: Prim) -> TokenStream {
             const READS: [bool; 4] = [#(#reads),*];
 
             #[inline(always)]
-            fn partials(mode: impl Mode, args: Arguments<Self, T>, result: T, factor: T) -> <Arguments<Self, T> as Differentiable>::Tangent {
+            fn partials(mode: impl Mode, args: Arguments<Self, T>, result: T, factor: T) -> Tangents<Self, T> {
                 (#(#partials),*)
+            }
+
+            #[inline(always)]
+            fn dot(mode: impl Mode, args: Arguments<Self, T>, result: T, dots: Tangents<Self, T>) -> T {
+                #result_dot
+            }
+
+            #[inline(always)]
+            fn partial_dots(mode: impl Mode, args: Arguments<Self, T>, result: T, dots: Tangents<Self, T>, factor: T) -> Tangents<Self, T> {
+                (#(#partial_dots),*)
             }
         }
     }

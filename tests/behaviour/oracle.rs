@@ -5,26 +5,31 @@
 pub const POINTS: &[&[f64]] =
     &[&[0.7, -1.3, 2.1, 0.4, -0.6, 1.7], &[-0.9, 0.35, 1.2, -1.85, 2.4, 0.55], &[1.6, 0.8, -0.45, 1.15, 0.27, -2.2]];
 
-/// Checks a `#[differentiable] fn(&[f64]) -> f64` directly, through its pullback, as a callee and in lanes.
+/// Checks a `#[differentiable] fn(&[f64]) -> f64` in both modes: directly, through its pullback, as a callee and in
+/// lanes. Unless the answer is stated, its `hvp` is held to the differences of its gradient too.
 ///
 /// - `agrees!(f)`: with finite differences at [`POINTS`].
 /// - `agrees!(f, at [..], [..])`: the same at other points, all of one length.
 /// - `agrees!(f, in f32)`: at [`POINTS`], for a function that rounds to `f32` on the way.
+/// - `agrees!(f, to first order)`: at [`POINTS`], for a function with a rule that has no derivative itself.
 /// - `agrees!(f, at [..] => value, [gradient])`: with a stated answer, for kinks and tails.
 macro_rules! agrees {
     ($f:ident) => {
-        agrees!(@with $f, $crate::oracle::DOUBLE.measure($f, $crate::oracle::POINTS))
+        agrees!(@with $f, $crate::oracle::DOUBLE.measure($f, $crate::oracle::POINTS), hvp)
     };
     ($f:ident, in f32) => {
-        agrees!(@with $f, $crate::oracle::SINGLE.measure($f, $crate::oracle::POINTS))
+        agrees!(@with $f, $crate::oracle::SINGLE.measure($f, $crate::oracle::POINTS), hvp)
+    };
+    ($f:ident, to first order) => {
+        agrees!(@with $f, $crate::oracle::DOUBLE.measure($f, $crate::oracle::POINTS))
     };
     ($f:ident, at $point:expr => $value:expr, $gradient:expr) => {
         agrees!(@with $f, [$crate::oracle::Answer::stated($f, &$point, $value, &$gradient)])
     };
     ($f:ident, at $($point:expr),+) => {
-        agrees!(@with $f, $crate::oracle::DOUBLE.measure($f, &[$(&$point),+]))
+        agrees!(@with $f, $crate::oracle::DOUBLE.measure($f, &[$(&$point),+]), hvp)
     };
-    (@with $f:ident, $answers:expr) => {{
+    (@with $f:ident, $answers:expr $(, $hvp:ident)?) => {{
         #[paladium::differentiable]
         fn caller(points: &[f64], width: usize) -> f64 {
             let mut buffer = vec![0.0; width];
@@ -48,10 +53,18 @@ macro_rules! agrees {
             answer.check("value_and_grad", value, &gradient);
             let (value, pullback) = $f::pullback(&answer.point);
             answer.check("pullback", value, &pullback(1.0));
+            answer.check_forward("jvp", |dx| $f::jvp(&answer.point, dx));
+            $(answer.check_second("hvp", |x| $f::value_and_grad(x).1, |dx| $f::$hvp(&answer.point, dx));)?
         }
         let answer = $crate::oracle::Answer::of_caller(caller, &answers);
-        let (value, gradient) = caller::value_and_grad(&answer.point, answers[0].point.len());
+        let width = answers[0].point.len();
+        let (value, gradient) = caller::value_and_grad(&answer.point, width);
         answer.check("as a callee", value, &gradient);
+        answer.check_forward("jvp as a callee", |dx| caller::jvp(&answer.point, width, dx));
+        $(
+            let gradient = |x: &[f64]| caller::value_and_grad(x, width).1;
+            answer.check_second("hvp as a callee", gradient, |dx| caller::$hvp(&answer.point, width, dx));
+        )?
 
         // Only an optimised build has lanes.
         #[cfg(not(debug_assertions))]
@@ -83,6 +96,8 @@ pub struct Answer {
     gradient: Vec<f64>,
     /// How far off each entry of the gradient may be.
     slack: Vec<f64>,
+    /// The differences that it was measured by, unless it was stated.
+    differences: Option<Differences>,
 }
 
 impl Answer {
@@ -99,6 +114,7 @@ impl Answer {
             value: plain,
             gradient: gradient.to_vec(),
             slack: gradient.iter().map(|g| 1e-11 * g.abs()).collect(),
+            differences: None,
         }
     }
 
@@ -112,7 +128,13 @@ impl Answer {
             gradient.extend(answer.gradient.iter().map(|g| weight * g));
             slack.extend(answer.slack.iter().map(|s| weight.abs() * s));
         }
-        Self { value: caller(&point, answers[0].point.len()), point, gradient, slack }
+        Self {
+            value: caller(&point, answers[0].point.len()),
+            point,
+            gradient,
+            slack,
+            differences: answers[0].differences,
+        }
     }
 
     /// The points for the `batch` in `agrees!`, which takes each in turn, and its value and its mean gradient there.
@@ -124,7 +146,7 @@ impl Answer {
             (0..step.len()).map(|i| all.iter().map(|answer| part(answer)[i] / 8.0).sum()).collect()
         };
         let (gradient, slack) = (mean(|answer| &answer.gradient), mean(|answer| &answer.slack));
-        (Self { value: batch(&step, &points), point: step, gradient, slack }, points)
+        (Self { value: batch(&step, &points), point: step, gradient, slack, differences: None }, points)
     }
 
     /// Panics unless `value` has the plain function's bits and `gradient` is right.
@@ -143,6 +165,38 @@ impl Answer {
             );
         }
     }
+
+    /// The same for `jvp`, which gives the value and the slope along a direction. Each entry takes a call.
+    #[track_caller]
+    pub fn check_forward(&self, call: &str, jvp: impl Fn(&[f64]) -> (f64, f64)) {
+        let axis = |i: usize| (0..self.point.len()).map(|j| f64::from(i == j)).collect::<Vec<_>>();
+        let slopes: Vec<f64> = (0..self.point.len()).map(|i| jvp(&axis(i)).1).collect();
+        self.check(call, jvp(&axis(0)).0, &slopes);
+    }
+
+    /// Panics unless `hvp` agrees with the differences of `gradient` along an oblique direction.
+    #[track_caller]
+    pub fn check_second(&self, call: &str, gradient: impl Fn(&[f64]) -> Vec<f64>, hvp: impl Fn(&[f64]) -> Vec<f64>) {
+        let (Some(Differences { step, tolerance }), point) = (self.differences, &self.point) else { return };
+        let direction: Vec<f64> = (0..point.len()).map(|i| (1.0 + 2.3 * i as f64).sin()).collect();
+        let slopes = |step: f64| {
+            let [far_left, left, right, far_right] = [-2.0, -1.0, 1.0, 2.0].map(|steps| {
+                gradient(&point.iter().zip(&direction).map(|(x, dx)| x + steps * step * dx).collect::<Vec<_>>())
+            });
+            let slope = |i: usize| (8.0 * (right[i] - left[i]) - (far_right[i] - far_left[i])) / (12.0 * step);
+            (0..point.len()).map(slope).collect::<Vec<_>>()
+        };
+        let (found, wanted, coarse) = (hvp(&direction), slopes(step / 2.0), slopes(step));
+        assert_eq!(found.len(), wanted.len(), "{call}: the product's length");
+        for i in 0..point.len() {
+            // Where the gradient turns fast, the two steps show how far off the differences themselves are.
+            let own_error = (wanted[i] - coarse[i]).abs().min(1e-4 * wanted[i].abs());
+            assert!(
+                within(found[i], wanted[i], own_error + tolerance * (1.0 + self.gradient[i].abs() + wanted[i].abs())),
+                "{call} at {point:?}: entry {i} is off\n found: {found:?}\nwanted: {wanted:?}"
+            );
+        }
+    }
 }
 
 fn within(found: f64, wanted: f64, slack: f64) -> bool {
@@ -150,6 +204,7 @@ fn within(found: f64, wanted: f64, slack: f64) -> bool {
 }
 
 /// Fourth-order central differences.
+#[derive(Clone, Copy)]
 pub struct Differences {
     step: f64,
     tolerance: f64,
@@ -186,7 +241,7 @@ impl Differences {
                 gradient.push(slope);
                 slack.push(allowed);
             }
-            answers.push(Answer { point: point.to_vec(), value, gradient, slack });
+            answers.push(Answer { point: point.to_vec(), value, gradient, slack, differences: Some(*self) });
         }
         answers
     }

@@ -354,7 +354,7 @@ fn a_method_with_a_rule() {
     fn f(x: &[f64]) -> f64 {
         x.iter().map(|&x| Root(x * x).solve()).product()
     }
-    agrees!(f);
+    agrees!(f, to first order);
 }
 
 #[differentiable]

@@ -21,7 +21,7 @@ impl Widener<'_> {
         let ((_, signature), forms) = found.cloned().ok_or(ARGUMENT)?;
         call.lanes = Some(signature);
         let (slots, seed) = match &mut call.sweep {
-            Sweep::Plain => return Err(ARGUMENT),
+            Sweep::Plain | Sweep::Dotted(_) => return Err(ARGUMENT),
             Sweep::Forward(given) => {
                 return if given.iter().any(|&flag| self.has_lanes(flag)) { Err(ARGUMENT) } else { Ok(()) };
             }

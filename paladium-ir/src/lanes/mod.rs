@@ -17,6 +17,7 @@ mod widen;
 pub use callee::LaneSweeps;
 pub(crate) use loops::is_in_lanes;
 
+use crate::forward::{DottedSweeps, forward};
 use crate::reverse::{Extremes, untuned};
 use crate::rules::Prim;
 use crate::{Function, Sign, Snippet, Sweeps, Ty, Var, tune};
@@ -38,24 +39,26 @@ pub struct Outcome {
     pub loops: Vec<(Var, Result<(), Obstacle>)>,
 }
 
-/// Like [`reverse`](crate::reverse), with lanes wherever they can be had.
-pub fn reverse(function: &mut Function) -> (Sweeps, Outcome) {
-    let tidy = |function: &mut Function, extremes| {
-        let mut sweeps = untuned(function, extremes);
+/// Like [`reverse_with_dots`](crate::reverse_with_dots), with lanes wherever they can be had.
+pub fn reverse(function: &mut Function) -> (Sweeps, Outcome, DottedSweeps) {
+    let tidy = |function: &mut Function, mut sweeps: Sweeps| {
         let seed = sweeps.seed;
         sweeps.blocks_mut().into_iter().for_each(|block| tune::tidy(&mut function.vars, block, seed));
         sweeps
     };
     let callee = callee::may_take_lanes(function).and_then(|()| {
         let body = function.body.clone();
-        let sweeps = tidy(function, Extremes::AsWritten);
+        let sweeps = untuned(function, Extremes::AsWritten);
+        let sweeps = tidy(function, sweeps);
         function.body = body;
         callee::in_lanes(function, sweeps)
     });
-    let mut sweeps = tidy(function, Extremes::SkipLosers);
+    let sweeps = untuned(function, Extremes::SkipLosers);
+    let dotted = forward(function, &sweeps);
+    let mut sweeps = tidy(function, sweeps);
     let loops = loops::run_in_lanes(&mut function.vars, &mut sweeps.joint);
     sweeps.blocks_mut().into_iter().for_each(|block| tune::shape(&mut function.vars, block));
-    (sweeps, Outcome { callee, loops })
+    (sweeps, Outcome { callee, loops }, dotted)
 }
 
 /// An operation on lanes that is not the same for each.

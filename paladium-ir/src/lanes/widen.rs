@@ -80,6 +80,7 @@ impl<'a> Widener<'a> {
                 return self.leave(out);
             }
             Stmt::Tape(op) => self.tape(op, out)?,
+            Stmt::DotTape(_) => return Err("it saves dots"),
             Stmt::Swap(..) | Stmt::Break(..) | Stmt::Unreachable => {}
         }
         for inner in stmt.blocks_mut() {

@@ -15,6 +15,7 @@ mod seed;
 use std::collections::HashMap;
 
 use crate::activity::Activity;
+use crate::forward::{DottedSweeps, forward};
 use crate::{
     Block, Expr, Function, Kind, Mutability, Stmt, TangentInfo, Ty, Var, VarInfo, Vars, Wrapper, simplify, tune,
 };
@@ -74,7 +75,18 @@ pub enum Extremes {
 
 /// Differentiates `function`, adding the sweeps' variables to it.
 pub fn reverse(function: &mut Function) -> Sweeps {
-    let mut sweeps = untuned(function, Extremes::SkipLosers);
+    let sweeps = untuned(function, Extremes::SkipLosers);
+    tuned(function, sweeps)
+}
+
+/// The same, and those sweeps differentiated in forward mode.
+pub fn reverse_with_dots(function: &mut Function) -> (Sweeps, DottedSweeps) {
+    let sweeps = untuned(function, Extremes::SkipLosers);
+    let dotted = forward(function, &sweeps);
+    (tuned(function, sweeps), dotted)
+}
+
+fn tuned(function: &mut Function, mut sweeps: Sweeps) -> Sweeps {
     let seed = sweeps.seed;
     for block in sweeps.blocks_mut() {
         tune::tidy(&mut function.vars, block, seed);

@@ -188,16 +188,21 @@ impl Printer<'_> {
         };
         let arg = |(at, (arg, &span))| locate(adapt(at, quote!(receiver), self.arg(arg, callee)), span);
         let args: Vec<TokenStream> = call.args.iter().zip(&callee.arg_spans).enumerate().map(arg).collect();
-        let (sweep, rest) = match &call.sweep {
-            Sweep::Plain => unreachable!("only sweeps are printed"),
+        let (sweep, suffix, dots) = match &call.sweep {
+            Sweep::Dotted(dotted) => (&dotted.sweep, "_dots", locate(self.dot_arguments(dotted, &sweeps), span)),
+            sweep => (sweep, "", TokenStream::new()),
+        };
+        let named = |sweep: &str| format_ident!("{sweep}{suffix}", span = span);
+        let (sweep, rest) = match sweep {
+            Sweep::Plain | Sweep::Dotted(_) => unreachable!("only sweeps are printed"),
             Sweep::Forward(given) => {
                 let given = given.iter().enumerate().map(|(at, &flag)| adapt(at, quote!(given), self.atom(flag).0));
-                (quote_spanned!(span=> forward), quote!([#(#given),*], #(#args),*))
+                (named("forward"), quote!([#(#given),*], #(#args,)* #dots))
             }
             Sweep::Fused { slots, seed, once: outside_loops } => {
                 let (slots, seed) = (self.slots(slots, callee), self.atom(*seed));
                 let once = if *outside_loops { quote!(#once) } else { quote!(false) };
-                (quote_spanned!(span=> fused), quote!(#once, #(#args,)* #slots, #seed))
+                (named("fused"), quote!(#once, #(#args,)* #slots, #seed, #dots))
             }
             Sweep::Backward { again, slots, seed } => {
                 let supply = |(at, again): (usize, &Option<(Arg, Atom)>)| match again {
@@ -210,7 +215,8 @@ impl Printer<'_> {
                 let again: Vec<TokenStream> = again.iter().enumerate().map(supply).collect();
                 let (slots, seed) =
                     (self.slots(slots, callee), seed.map_or(quote!(#sweeps.unused()), |seed| self.atom(seed).0));
-                return quote_spanned!(span=> #sweeps.backward(#site, #mode, #saved, (#(#again,)*), #slots, #seed););
+                let backward = named("backward");
+                return quote_spanned!(span=> #sweeps.#backward(#site, #mode, #saved, (#(#again,)*), #slots, #seed, #dots););
             }
         };
         let (resolve, function) = self.resolve(call);

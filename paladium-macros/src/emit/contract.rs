@@ -1,4 +1,4 @@
-//! The callee's side of the call contract: the declarations of `forward`, `backward`, `fused` and `is_repeatable`.
+//! The callee's side of the call contract: the declarations of the sweeps, with dots and without, and of `is_repeatable`.
 
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
@@ -10,13 +10,8 @@ use crate::hidden;
 use crate::host::private_ident;
 use crate::signature::Parameter;
 
-/// The code of each of the contract's functions, whose parameters are named as in [`Declaration`].
-pub struct Bodies {
-    pub forward: TokenStream,
-    pub backward: TokenStream,
-    pub fused: TokenStream,
-    pub is_repeatable: TokenStream,
-}
+/// The code of each of the contract's functions, in the order of [`Interface::declarations`] and with its names.
+pub type Bodies = [TokenStream; 7];
 
 /// What a parameter's slot is.
 #[derive(Clone, Copy, PartialEq)]
@@ -39,6 +34,11 @@ impl SlotKind {
         LETTERS.iter().find(|(kind, _)| *kind == self).map_or('?', |(_, letter)| *letter)
     }
 
+    /// Whether the slot takes the whole derivative.
+    pub fn is_complete(self) -> bool {
+        matches!(self, SlotKind::Whole | SlotKind::Items)
+    }
+
     pub fn from_letter(letter: char) -> Option<SlotKind> {
         LETTERS.iter().find(|(_, own)| *own == letter).map(|(kind, _)| *kind)
     }
@@ -51,15 +51,44 @@ pub struct Declaration {
     pub output: TokenStream,
 }
 
+impl Declaration {
+    /// Whether it has a last generic parameter for its directions.
+    pub fn has_directions(&self) -> bool {
+        self.name == "forward_dots"
+    }
+
+    /// Its generic parameters, after the function's `own`.
+    pub fn generics(&self, own: &impl quote::ToTokens) -> syn::Generics {
+        let mut generics: syn::Generics = syn::parse_quote!(#own);
+        generics.params.extend(
+            self.has_directions().then(|| -> syn::GenericParam { syn::parse_quote!(const PALADIUM_DIRECTIONS: usize) }),
+        );
+        generics
+    }
+}
+
 /// The attributes of a sweep. Only what is inlined into the entry is compiled for the CPU's features.
 pub fn attributes() -> TokenStream {
     quote!(#[doc(hidden)] #[cfg_attr(debug_assertions, inline)] #[cfg_attr(not(debug_assertions), inline(always))])
 }
 
 impl Interface<'_> {
+    /// What a slot points to.
+    fn slot_target(&self, parameter: &Parameter, kind: SlotKind) -> TokenStream {
+        if kind == SlotKind::Items { self.buffer(parameter) } else { self.tangent(&parameter.ty) }
+    }
+
+    /// The type of a tuple of slots for dots, each with the `bound` of its target. The sweeps without dots make the checks.
+    fn dot_slots(&self, slots: &[SlotKind], bound: impl Fn(TokenStream) -> TokenStream) -> TokenStream {
+        let bounds = self.signature.parameters.iter().zip(slots).map(|(parameter, &kind)| match kind {
+            SlotKind::Passive => quote!(::core::marker::Sized),
+            kind => bound(self.slot_target(parameter, kind)),
+        });
+        quote!((#(impl #bounds,)*))
+    }
+
     fn slot_type(&self, parameter: &Parameter, kind: SlotKind) -> TokenStream {
-        let rt = &self.rt;
-        let tangent = if kind == SlotKind::Items { self.buffer(parameter) } else { self.tangent(&parameter.ty) };
+        let (rt, tangent) = (&self.rt, self.slot_target(parameter, kind));
         match kind {
             SlotKind::Passive => quote!(impl #rt::PassiveSlot),
             SlotKind::Partial => quote!(impl #rt::Slot<#tangent> + #rt::PartialSlot),
@@ -74,10 +103,12 @@ impl Interface<'_> {
     }
 
     /// The contract's functions, for arguments with these names and slots.
-    pub fn declarations(&self, names: &[Ident], slots: &[SlotKind]) -> [Declaration; 4] {
+    pub fn declarations(&self, names: &[Ident], slots: &[SlotKind]) -> [Declaration; 7] {
         let Interface { signature, rt, .. } = self;
         let (types, output): (Vec<_>, _) =
             (signature.parameters.iter().map(|parameter| &parameter.ty).collect(), &signature.output);
+        let narrow = self.dot_slots(slots, |target| quote!(#rt::Slot<#target>));
+        let wide = self.dot_slots(slots, |target| quote!(#rt::DotSlot<PALADIUM_DIRECTIONS, #target>));
         let slots = signature.parameters.iter().zip(slots).map(|(parameter, &kind)| self.slot_type(parameter, kind));
         let mut seed = self.tangent(&signature.differentiated);
         if signature.aux {
@@ -91,19 +122,36 @@ impl Interface<'_> {
         let (site, mode) = (one("site", self.site()), one("mode", quote!(impl #rt::Mode)));
         let start = [function, site.clone(), mode.clone(), one("tape", quote!(&mut #rt::Tape))].concat();
         let arguments: Vec<_> = names.iter().zip(&types).map(|(name, ty)| (name.clone(), quote!(#ty))).collect();
-        let adjoints = [one("slots", quote!((#(#slots,)*))), one("seed", seed)].concat();
+        let adjoints = [one("slots", quote!((#(#slots,)*))), one("seed", seed.clone())].concat();
         let (saved, again) =
             (one("saved", quote!(&mut #rt::Saved<'_>)), one("again", quote!((#(::core::option::Option<#types>,)*))));
+        let forward = [start.clone(), one("given", quote!([bool; #arity])), arguments.clone()].concat();
+        let backward = [site.clone(), mode, saved, again, adjoints.clone()].concat();
+        let fused = [start, one("once", quote!(bool)), arguments, adjoints].concat();
+
+        let (result, aux) = (self.tangent(&signature.wrapped(signature.differentiated.clone())), signature.aux);
+        let [wide_tape, narrow_tape] = [quote!(PALADIUM_DIRECTIONS), quote!(1)]
+            .map(|along| one("dot_tape", quote!(&mut #rt::Dots<#along, #rt::Tape>)));
+        let [wide_result, narrow_result] = [quote!(PALADIUM_DIRECTIONS), quote!(1)]
+            .map(|along| one("result_dot", quote!(impl #rt::Outlet<#along, #result, #aux>)));
+        let second = [one("dots", narrow.clone()), one("slot_dots", narrow), one("seed_dot", seed)].concat();
         let declare =
             |name, parameters: &[Vec<_>], output| Declaration { name, parameters: parameters.concat(), output };
         [
+            declare("forward", std::slice::from_ref(&forward), quote!(#output)),
+            declare("backward", std::slice::from_ref(&backward), quote!(())),
+            declare("fused", std::slice::from_ref(&fused), quote!(#output)),
             declare(
-                "forward",
-                &[start.clone(), one("given", quote!([bool; #arity])), arguments.clone()],
+                "forward_dots",
+                &[forward, one("records", quote!(bool)), wide_tape, one("dots", wide), wide_result],
                 quote!(#output),
             ),
-            declare("backward", &[site.clone(), mode, saved, again, adjoints.clone()], quote!(())),
-            declare("fused", &[start, one("once", quote!(bool)), arguments, adjoints], quote!(#output)),
+            declare(
+                "backward_dots",
+                &[backward, one("saved_dots", quote!(&mut #rt::SavedDots<'_>)), second.clone()],
+                quote!(()),
+            ),
+            declare("fused_dots", &[fused, narrow_tape, second, narrow_result], quote!(#output)),
             declare("is_repeatable", &[site, one("depth", quote!(u32))], quote!(bool)),
         ]
     }
@@ -118,22 +166,21 @@ pub fn functions(derivatives: &Derivatives, interface: &Interface) -> (TokenStre
             let printer = Printer::new(&lowered.function.vars, &lowered.host, rt.clone(), module);
             let stand_ins = printer.stand_ins();
             let (names, bodies) =
-                sweeps::bodies(interface, &derivatives.options.krate, &lowered.function, &body.1, printer);
+                sweeps::bodies(interface, &derivatives.options.krate, &lowered.function, (&body.1, &body.3), printer);
             (stand_ins, names, bodies)
         }
         (Source::Trait, _) => (TokenStream::new(), names, derivatives.dispatch()),
         (Source::Rules, Some(rules)) => (TokenStream::new(), names.clone(), rules.bodies(interface, &names)),
         (Source::Rules, None) => {
-            let stub = quote!({ #rt::never() });
-            (
-                TokenStream::new(),
-                names,
-                Bodies { forward: stub.clone(), backward: stub.clone(), fused: stub, is_repeatable: quote!({ false }) },
-            )
+            let mut stubs: Bodies = std::array::from_fn(|_| quote!({ #rt::never() }));
+            stubs[stubs.len() - 1] = quote!({ false });
+            (TokenStream::new(), names, stubs)
         }
     };
-    let (generics, bounds, attributes) = (&interface.generics, interface.bounds(), attributes());
-    let define = |(Declaration { name, parameters, output }, body): (Declaration, TokenStream)| {
+    let (bounds, attributes) = (interface.bounds(), attributes());
+    let define = |(declaration, body): (Declaration, TokenStream)| {
+        let (generics, Declaration { name, parameters, output }) =
+            (declaration.generics(&interface.generics), declaration);
         let declare = |(name, ty): (Ident, TokenStream)| {
             let name = derivatives.lowered().map_or(name.clone(), |lowered| lowered.host.unshadowed(&name));
             quote!(#name: #ty)
@@ -141,6 +188,5 @@ pub fn functions(derivatives: &Derivatives, interface: &Interface) -> (TokenStre
         let (name, parameters) = (format_ident!("{name}"), parameters.into_iter().map(declare));
         quote!(#attributes pub fn #name #generics(self, #(#parameters),*) -> #output #bounds #body)
     };
-    let bodies = [bodies.forward, bodies.backward, bodies.fused, bodies.is_repeatable];
     (stand_ins, interface.declarations(&names, &interface.slots).into_iter().zip(bodies).map(define).collect())
 }

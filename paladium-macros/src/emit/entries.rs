@@ -14,7 +14,7 @@ use crate::signature::Parameter;
 use crate::written::{self, Written};
 
 /// How deep the calls of a function are searched for effects.
-const DEEPEST_CALL: u32 = 24;
+pub(super) const DEEPEST_CALL: u32 = 24;
 
 /// What the public calls are written from.
 pub struct Entries<'a> {
@@ -26,33 +26,33 @@ pub struct Entries<'a> {
 }
 
 /// One gradient of a public call: that in a parameter, or in a field of one.
-struct Report {
+pub(super) struct Report {
     name: Ident,
-    ty: TokenStream,
+    pub ty: TokenStream,
     /// What a buffer for it points to.
-    buffer: TokenStream,
+    pub buffer: TokenStream,
     /// The gradient, from that of its parameter.
-    value: TokenStream,
+    pub value: TokenStream,
 }
 
 /// One thing by itself, and any other number as a tuple.
-fn bundle(parts: impl IntoIterator<Item = impl ToTokens>) -> TokenStream {
+pub(super) fn bundle(parts: impl IntoIterator<Item = impl ToTokens>) -> TokenStream {
     let parts: Vec<_> = parts.into_iter().collect();
     if parts.len() == 1 { quote!(#(#parts)*) } else { quote!((#(#parts),*)) }
 }
 
 /// The variable that plays `part` for a parameter.
-fn local(part: &str, parameter: &Parameter) -> Ident {
-    private_ident(&format!("{part}_{}", parameter.name.unraw()))
+pub(super) fn local(part: &str, parameter: &Parameter) -> Ident {
+    private_ident(&format!("{part}_of_{}", parameter.name.unraw()))
 }
 
 impl Entries<'_> {
-    fn active(&self) -> impl Iterator<Item = &Parameter> + Clone {
+    pub(super) fn active(&self) -> impl Iterator<Item = &Parameter> + Clone {
         self.interface.signature.parameters.iter().filter(|parameter| parameter.is_active)
     }
 
     /// The active `&mut` parameters, which are outputs too.
-    fn outputs(&self) -> impl Iterator<Item = &Parameter> + Clone {
+    pub(super) fn outputs(&self) -> impl Iterator<Item = &Parameter> + Clone {
         self.active().filter(|parameter| parameter.is_mutable_reference())
     }
 
@@ -62,7 +62,7 @@ impl Entries<'_> {
     }
 
     /// The parameters of a public call, and the code that gives its receiver the name that it has in generated code.
-    fn declared_publicly(&self) -> (TokenStream, Option<TokenStream>) {
+    pub(super) fn declared_publicly(&self) -> (TokenStream, Option<TokenStream>) {
         let parameters = &self.interface.signature.parameters;
         let declare = |parameter @ Parameter { name, ty, .. }: &Parameter| {
             if parameter.is_receiver() { quote!(self: #ty,) } else { quote!(#name: #ty,) }
@@ -72,7 +72,7 @@ impl Entries<'_> {
     }
 
     /// Each gradient that the public calls give.
-    fn reports(&self) -> Vec<Report> {
+    pub(super) fn reports(&self) -> Vec<Report> {
         let (rt, mut reports) = (&self.interface.rt, Vec::new());
         for parameter in self.active() {
             let (gradient, ty) = (local("grad", parameter), self.interface.tangent(&parameter.ty));
@@ -100,19 +100,19 @@ impl Entries<'_> {
     }
 
     /// The gradients as a public call gives them, and their type.
-    fn grads(&self) -> (TokenStream, TokenStream) {
+    pub(super) fn grads(&self) -> (TokenStream, TokenStream) {
         let reports = self.reports();
         (bundle(reports.iter().map(|report| &report.value)), bundle(reports.iter().map(|report| &report.ty)))
     }
 
-    fn passed(&self) -> TokenStream {
+    pub(super) fn passed(&self) -> TokenStream {
         let pass = |parameter @ Parameter { name, .. }: &Parameter| {
             if parameter.is_mutable_reference() { quote!(&mut *#name,) } else { quote!(#name,) }
         };
         self.interface.signature.parameters.iter().map(pass).collect()
     }
 
-    fn zero(&self, parameter @ Parameter { name, .. }: &Parameter) -> TokenStream {
+    pub(super) fn zero(&self, parameter @ Parameter { name, .. }: &Parameter) -> TokenStream {
         let rt = &self.interface.rt;
         if parameter.is_mutable_reference() {
             quote!(#rt::Differentiable::zero_tangent(&*#name))
@@ -172,14 +172,14 @@ impl Entries<'_> {
     }
 
     /// The seed as the sweeps take it.
-    fn contract_seed(&self, seed: &Ident) -> TokenStream {
+    pub(super) fn contract_seed(&self, seed: &Ident) -> TokenStream {
         let signature = self.interface.signature;
         let seed = if signature.aux { quote!((#seed, ())) } else { quote!(#seed) };
         if signature.wrapper.is_some() { quote!(::core::option::Option::Some(#seed)) } else { seed }
     }
 
     /// `result`, with `then` made of what it holds, which is called `value`.
-    fn mapped(&self, result: TokenStream, then: TokenStream) -> TokenStream {
+    pub(super) fn mapped(&self, result: TokenStream, then: TokenStream) -> TokenStream {
         let value = private_ident("value");
         if self.interface.signature.wrapper.is_some() {
             quote!(#result.map(move |#value| #then))
@@ -264,7 +264,7 @@ impl Entries<'_> {
                }
     }
 
-    fn sweeps(&self) -> Ident {
+    pub(super) fn sweeps(&self) -> Ident {
         hidden::item("sweeps", self.interface.stem)
     }
 
@@ -356,6 +356,26 @@ impl Entries<'_> {
         quote!(let #buffers = #out; #before #reset let #result = #run; #after #result)
     }
 
+    /// Whether the result is `()` and there are other outputs.
+    fn leaves_out_result(&self) -> bool {
+        let result = Written::of(&self.interface.signature.differentiated);
+        matches!(result, Written::Tuple(parts) if parts.is_empty()) && self.outputs().next().is_some()
+    }
+
+    /// Something for each output. The result comes first, unless it is left out.
+    pub(super) fn with_result(&self, result: TokenStream, others: Vec<TokenStream>) -> TokenStream {
+        bundle((!self.leaves_out_result()).then_some(result).into_iter().chain(others))
+    }
+
+    /// The tangent of the outputs.
+    pub(super) fn dy_type(&self) -> TokenStream {
+        let (interface, outputs) = (self.interface, self.outputs());
+        self.with_result(
+            interface.tangent(&interface.signature.differentiated),
+            outputs.map(|output| interface.tangent(&output.ty)).collect(),
+        )
+    }
+
     /// `vjp` and `pullback`.
     fn of_any_result(&self, vis: &syn::Visibility) -> TokenStream {
         let Interface { rt, generics, signature, function, .. } = self.interface;
@@ -370,20 +390,11 @@ impl Entries<'_> {
             function.sig.ident.unraw(),
         );
         let adjoints: Vec<_> = self.outputs().map(|parameter| local("adjoint", parameter)).collect();
-        let is_unit = matches!(Written::of(&signature.differentiated), Written::Tuple(parts) if parts.is_empty())
-            && !adjoints.is_empty();
-        // The result comes first among the outputs, unless it is `()` and there are others.
-        let with_result = |result: TokenStream, others: Vec<TokenStream>| {
-            bundle((!is_unit).then_some(result).into_iter().chain(others))
-        };
-        let dy_type = with_result(
-            self.interface.tangent(&signature.differentiated),
-            self.outputs().map(|output| self.interface.tangent(&output.ty)).collect(),
-        );
-        let pattern = with_result(quote!(#seed), adjoints.iter().map(|adjoint| quote!(mut #adjoint)).collect());
+        let (is_unit, dy_type) = (self.leaves_out_result(), self.dy_type());
+        let pattern = self.with_result(quote!(#seed), adjoints.iter().map(|adjoint| quote!(mut #adjoint)).collect());
         let unpack = quote!(let #seed = (); let #pattern = #dy;);
         let loss = signature.aux.then(|| quote!(.0));
-        let zero_dy = with_result(
+        let zero_dy = self.with_result(
             quote!(#rt::Differentiable::zero_tangent(&#value #loss)),
             self.outputs().map(|output| self.zero(output)).collect(),
         );
@@ -492,6 +503,6 @@ impl Entries<'_> {
 
     /// The public calls.
     pub fn calls(&self, vis: &syn::Visibility) -> TokenStream {
-        [self.of_a_loss(vis), self.of_any_result(vis)].into_iter().collect()
+        [self.of_a_loss(vis), self.of_any_result(vis), self.of_the_program(vis)].into_iter().collect()
     }
 }

@@ -50,6 +50,12 @@ impl Printer<'_> {
                     quote!(#rt::bare(&#code))
                 }
             }
+            Expr::Clone(place) if vars[place.root].tangent.is_some() => self.copy_of_tangent(var, place),
+            Expr::CloneIf(place, flag) => {
+                let (flag, place, option) =
+                    (self.atom(*flag), self.place(place, false), quote!(::core::option::Option));
+                quote!((if #flag { #option::Some(::std::borrow::ToOwned::to_owned(&#place)) } else { #option::None }))
+            }
             Expr::Clone(place) => {
                 let place = self.place(place, false).within(Level::Primary);
                 if matches!(vars.types.kind(ty), Kind::Seq(_, Storage::Vec)) {
@@ -134,6 +140,10 @@ impl Printer<'_> {
                 quote!(#rt::scaled(#tangent, #factor))
             }
             Expr::Lanes(op, inputs) => self.lane_op(op, inputs),
+            Expr::PopSlice if vars[var].tangent.is_some() => {
+                let (saved, item) = (self.fixed("saved_dots"), self.item_witness(var));
+                quote!(#saved.pop_slice(#item))
+            }
             Expr::PopSlice => {
                 let saved = self.fixed("saved");
                 quote!(#saved.pop_slice())
@@ -219,6 +229,9 @@ impl Printer<'_> {
     fn cast(&mut self, atom: Atom, target: Var) -> Code {
         let (rt, source, name) = (self.rt.clone(), self.vars.atom_ty(atom), self.spell(self.vars[target].ty));
         let operand = self.atom(atom).within(Level::Cast);
+        if atom.var().is_some_and(|var| self.vars[var].tangent.is_some() && !self.vars.is_float(var)) {
+            return Code(quote!(#rt::NumberDot::cast_dot::<#name>(#operand)), Level::Primary);
+        }
         if self.casts_with_as(source, target) {
             return Code(quote!(#operand as #name), Level::Cast);
         }

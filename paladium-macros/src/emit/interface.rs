@@ -26,7 +26,8 @@ pub struct Interface<'a> {
     pub slots: Vec<SlotKind>,
     /// Tells the function's hidden items from those of the functions beside it.
     pub stem: &'a str,
-    floats: Vec<Ident>,
+    /// The generic parameters that are floats.
+    pub floats: Vec<Ident>,
 }
 
 impl<'a> Interface<'a> {

@@ -80,7 +80,7 @@ impl Printer<'_> {
         let (rt, [tape, saved]) = (self.rt.clone(), ["tape", "saved"].map(|part| self.fixed(part)));
         let args: Vec<TokenStream> = call.args.iter().map(|arg| self.lane_arg(arg)).collect();
         let value = match &call.sweep {
-            Sweep::Plain => unreachable!("only sweeps are printed"),
+            Sweep::Plain | Sweep::Dotted(_) => unreachable!("only sweeps without dots have lanes"),
             Sweep::Forward(given) => {
                 let given = given.iter().map(|&flag| self.atom(flag));
                 quote!(#sweeps.forward_lanes(#witness, #tape, [#(#given),*], (#(#args,)*)))

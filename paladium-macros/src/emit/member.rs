@@ -109,8 +109,9 @@ impl Derivatives {
     /// The hidden methods of a trait for this function, with the code that `body` gives each.
     fn trait_methods(&self, slots: &[SlotKind], body: impl Fn(&Declaration) -> TokenStream) -> TokenStream {
         let (interface, attributes, allow) = (self.interface(), attributes(), allow_all());
-        let (generics, bounds) = (interface.own_generics(), interface.member_bounds());
+        let (own, bounds) = (interface.own_generics(), interface.member_bounds());
         let define = |declaration: Declaration| {
+            let generics = declaration.generics(&own);
             let (name, output, body) =
                 (hidden::of_trait(declaration.name, &self.name()), &declaration.output, body(&declaration));
             let parameters =
@@ -122,30 +123,32 @@ impl Derivatives {
 
     /// A call of one of the sweeps from the hidden method of a trait, whose slots are of the `declared` kinds.
     fn hand_on(&self, declaration: &Declaration, declared: &[SlotKind]) -> TokenStream {
-        let (interface, sweeps, slots) = (self.interface(), self.sweeps_type(), private_ident("slots"));
+        let (interface, sweeps) = (self.interface(), self.sweeps_type());
         let (rt, site, name) = (&interface.rt, interface.site(), quote::format_ident!("{}", declaration.name));
-        let slot = |(at, (kind, parameter)): (usize, (&SlotKind, &crate::signature::Parameter))| {
-            let (at, tangent) = (syn::Index::from(at), interface.tangent(&parameter.ty));
-            match kind {
-                SlotKind::Passive => quote!(#rt::Discard),
-                SlotKind::Whole if interface.slots[at.index as usize] == SlotKind::Items => {
-                    quote!(#rt::Slot::<#tangent>::tangent(&mut #slots.#at, 0))
+        let adapt = |slots: &Ident| {
+            let slot = |(at, (kind, parameter)): (usize, (&SlotKind, &crate::signature::Parameter))| {
+                let (field, tangent) = (syn::Index::from(at), interface.tangent(&parameter.ty));
+                match (kind, interface.slots[at]) {
+                    (SlotKind::Passive, _) => quote!(#rt::Discard),
+                    (SlotKind::Whole, SlotKind::Items) if declaration.has_directions() => {
+                        quote!(#rt::DotSlot::<_, #tangent>::dots(&mut #slots.#field, 0))
+                    }
+                    (SlotKind::Whole, SlotKind::Items) => quote!(#rt::Slot::<#tangent>::tangent(&mut #slots.#field, 0)),
+                    _ => quote!(#slots.#field),
                 }
-                _ => quote!(#slots.#at),
-            }
+            };
+            let adapted = declared.iter().zip(&self.signature.parameters).enumerate().map(slot);
+            quote!((#(#adapted,)*))
         };
-        let adapted: Vec<_> = declared.iter().zip(&self.signature.parameters).enumerate().map(slot).collect();
-        let argument = |(name, _): &(Ident, TokenStream)| match name.to_string().as_str() {
-            "site" => quote!(#rt::witness() as #site),
-            "slots" => quote!((#(#adapted,)*)),
+        let is_slots = |name: &&Ident| ["slots", "dots", "slot_dots"].iter().any(|slots| *name == slots);
+        let names = declaration.parameters.iter().map(|(name, _)| name);
+        let arguments = names.clone().map(|name| match name {
+            _ if name == "site" => quote!(#rt::witness() as #site),
+            _ if is_slots(&name) => adapt(name),
             _ => quote!(#name),
-        };
-        let (arguments, has_slots) = (
-            declaration.parameters.iter().map(argument),
-            declaration.parameters.iter().any(|(name, _)| *name == slots),
-        );
-        let rebind = has_slots.then(|| quote!(let mut #slots = #slots;));
-        quote!(#rebind #sweeps.#name(#(#arguments),*))
+        });
+        let tuples = names.filter(is_slots);
+        quote!(#(let mut #tuples = #tuples;)* #sweeps.#name(#(#arguments),*))
     }
 
     /// The hidden methods in an `impl` of a trait that has `declared` this function.
@@ -175,12 +178,11 @@ impl Derivatives {
         let interface = self.interface();
         let (owner, generics) =
             (interface.owner_path(), [interface.own_names(true), interface.own_names(false)].concat());
-        let [forward, backward, fused, is_repeatable] =
-            interface.declarations(&interface.argument_names(), &interface.slots).map(|declaration| {
-                let name = hidden::of_trait(declaration.name, &self.name());
-                let arguments = declaration.parameters.iter().map(|(name, _)| name).filter(|name| *name != "site");
-                quote!({ #owner::#name::<#(#generics),*>(#(#arguments),*) })
-            });
-        Bodies { forward, backward, fused, is_repeatable }
+        interface.declarations(&interface.argument_names(), &interface.slots).map(|declaration| {
+            let (name, directions) =
+                (hidden::of_trait(declaration.name, &self.name()), declaration.has_directions().then(|| quote!(_)));
+            let arguments = declaration.parameters.iter().map(|(name, _)| name).filter(|name| *name != "site");
+            quote!({ #owner::#name::<#(#generics,)* #directions>(#(#arguments),*) })
+        })
     }
 }

@@ -3,6 +3,8 @@
 mod call;
 mod content;
 mod contract;
+mod dots;
+mod dotted;
 mod entries;
 mod expr;
 mod interface;
@@ -10,11 +12,12 @@ mod lanes;
 mod member;
 mod picture;
 mod printer;
+mod program;
 mod stmt;
 mod sweeps;
 
 use paladium_ir::lanes::Outcome;
-use paladium_ir::{Stmt, Sweeps, contains};
+use paladium_ir::{DottedSweeps, Stmt, Sweeps, contains};
 use proc_macro2::{Ident, TokenStream};
 use quote::{quote, quote_spanned};
 
@@ -27,6 +30,7 @@ pub use contract::{Bodies, SlotKind};
 use entries::Entries;
 pub use interface::Interface;
 pub use member::{annotation_guard, passive_override, passive_resolvers};
+pub use stmt::record;
 
 /// The variable that holds the extra part of an `aux` result.
 pub fn extra_ident() -> Ident {
@@ -63,7 +67,7 @@ impl Items {
 
 /// Where a function's sweeps come from.
 enum Source {
-    Body(Box<(Lowered, Sweeps, Option<Outcome>)>),
+    Body(Box<(Lowered, Sweeps, Option<Outcome>, DottedSweeps)>),
     /// Its custom rules. With none, something was refused and they are stubs.
     Rules,
     /// The hidden methods of its trait.
@@ -90,13 +94,14 @@ impl Derivatives {
     ) -> Self {
         let differentiate = |mut lowered: Lowered| {
             // Lanes would only slow down a debug build, and its compiling. This crate is built in the user's profile.
-            let (sweeps, lanes) = if cfg!(debug_assertions) {
-                (paladium_ir::reverse(&mut lowered.function), None)
+            let (sweeps, lanes, dotted) = if cfg!(debug_assertions) {
+                let (sweeps, dotted) = paladium_ir::reverse_with_dots(&mut lowered.function);
+                (sweeps, None, dotted)
             } else {
-                let (sweeps, lanes) = paladium_ir::lanes::reverse(&mut lowered.function);
-                (sweeps, Some(lanes))
+                let (sweeps, lanes, dotted) = paladium_ir::lanes::reverse(&mut lowered.function);
+                (sweeps, Some(lanes), dotted)
             };
-            Source::Body(Box::new((lowered, sweeps, lanes)))
+            Source::Body(Box::new((lowered, sweeps, lanes, dotted)))
         };
         Derivatives { function, signature, options, source: lowered.map_or(Source::Rules, differentiate), stem }
     }
@@ -178,6 +183,11 @@ impl Derivatives {
             self.function.attrs.iter().filter(is_lint).filter_map(|attribute| attribute.meta.require_list().ok());
         let lints = lints.map(|list| &list.tokens);
         (!warnings.is_empty()).then(|| quote!(#(#[allow(#lints)])* const _: () = { #warnings };))
+    }
+
+    /// What the public calls need beside the sweeps.
+    pub fn program(&self) -> TokenStream {
+        self.with_entries(|entries| entries.program())
     }
 
     /// The public calls of a free function.

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use paladium_ir::{Atom, Kind, Mutability, Name, Place, Snippet, Step, Storage, Ty, Var, Vars, Wrapper};
+use paladium_ir::{Atom, Kind, Mutability, Name, Place, Snippet, Spread, Step, Storage, Ty, Var, Vars, Wrapper};
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote};
 
@@ -71,6 +71,10 @@ pub struct Printer<'a> {
     pub stand_in_module: Ident,
     /// Whether the sweep that is being printed makes the checks that are left to rustc.
     pub checks: bool,
+    /// Set while that sweep is one that goes along several directions.
+    pub spread: Option<&'a Spread>,
+    /// The wide variable whose name stands for a reference to one of its parts.
+    pub lending: Option<Var>,
 }
 
 impl<'a> Printer<'a> {
@@ -90,6 +94,8 @@ impl<'a> Printer<'a> {
             use_counts: HashMap::new(),
             stand_in_module,
             checks: false,
+            spread: None,
+            lending: None,
             concrete: host.literal_types.iter().map(|&ty| vars.types.resolve(ty)).collect(),
         }
     }
@@ -226,7 +232,7 @@ impl<'a> Printer<'a> {
             Atom::Var(var) => {
                 return match self.pending.iter().position(|(pending, ..)| *pending == var) {
                     Some(at) => self.pending.remove(at).1,
-                    None => Code(self.name(var).into_token_stream(), Level::Primary),
+                    None => Code(self.root(var), Level::Primary),
                 };
             }
             Atom::Bool(value) => return Code(quote!(#value), Level::Primary),
@@ -262,11 +268,8 @@ impl<'a> Printer<'a> {
         if self.vars[place.root].tangent.is_some() {
             return self.tangent_place(place);
         }
-        let (rt, mut code, mut ty) = (
-            self.rt.clone(),
-            Code(self.name(place.root).into_token_stream(), Level::Primary),
-            self.vars[place.root].ty,
-        );
+        let (rt, mut code, mut ty) =
+            (self.rt.clone(), Code(self.root(place.root), Level::Primary), self.vars[place.root].ty);
         for (at, step) in place.path.iter().enumerate() {
             let is_implicit = !self.vars.types.is_opaque(ty)
                 && !matches!(place.path.get(at + 1), None | Some(Step::Payload | Step::Variant { .. }));
@@ -336,7 +339,7 @@ impl<'a> Printer<'a> {
     }
 
     fn tangent_place(&mut self, place: &Place) -> Code {
-        let (rt, name, mut ty) = (self.rt.clone(), self.name(place.root), self.vars[place.root].ty);
+        let (rt, name, mut ty) = (self.rt.clone(), self.root(place.root), self.vars[place.root].ty);
         let is_borrowed = self.vars[place.root].tangent.is_some_and(|tangent| tangent.borrowed);
         let mut code =
             if is_borrowed { Code(quote!(*#name), Level::Prefix) } else { Code(quote!(#name), Level::Primary) };

@@ -3,7 +3,7 @@
 use paladium_ir::{
     Atom, Block, Expr, For, Kind, Label, Mutability, Place, Sign, Step, Stmt, Storage, TapeOp, Use, Var,
 };
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote;
 
 use super::printer::{Code, Level, Printer, Witnessed};
@@ -16,7 +16,7 @@ fn lifetime(label: Label) -> syn::Lifetime {
 }
 
 /// A tuple of any length, as nested tuples that the runtime's traits cover.
-fn record(parts: Vec<TokenStream>) -> TokenStream {
+pub fn record(parts: Vec<TokenStream>) -> TokenStream {
     if parts.len() <= 12 {
         return quote!((#(#parts,)*));
     }
@@ -28,7 +28,7 @@ impl Printer<'_> {
     pub fn survey(&mut self, sweep: &Block) {
         sweep.iter().for_each(|stmt| {
             stmt.walk(&mut |stmt| {
-                if let Stmt::Let(var, Expr::Zero | Expr::Cast(_)) = stmt
+                if let Stmt::Let(var, Expr::Zero | Expr::Cast(_) | Expr::Clone(_)) = stmt
                     && let Some(tangent) = self.vars[*var].tangent
                     && !tangent.borrowed
                     && !self.vars.is_scalar(*var)
@@ -45,7 +45,7 @@ impl Printer<'_> {
         for stmt in sweep {
             stmt.walk(&mut |stmt| {
                 // What is printed twice, or may not be evaluated where it is printed, counts twice.
-                let is_host = matches!(stmt, Stmt::Let(_, Expr::Foreign(_)) | Stmt::Run(..) | Stmt::Call(_) | Stmt::Tape(_));
+                let is_host = matches!(stmt, Stmt::Let(_, Expr::Foreign(_)) | Stmt::Run(..) | Stmt::Call(_) | Stmt::Tape(_) | Stmt::DotTape(_) | Stmt::Let(_, Expr::CloneIf(..)));
                 stmt.uses(&mut |used| {
                     let is_span = matches!(used, Use::Place(place, _) if place.path.iter().any(|step| matches!(step, Step::Span { .. } | Step::Keyed { .. })));
                     used.vars(&mut |var| *self.use_counts.entry(var).or_default() += 1 + usize::from(is_host || is_span));
@@ -157,6 +157,7 @@ impl Printer<'_> {
     fn stmt(&mut self, stmt: &Stmt) -> TokenStream {
         let rt = self.rt.clone();
         match stmt {
+            _ if let Some(code) = self.wide(stmt) => code,
             Stmt::Let(var, Expr::Take(place)) if self.may_be_sink(place) && !self.use_counts.contains_key(var) => {
                 let place = self.borrow(place, Mutability::Mutable);
                 quote!(#rt::Clear::clear_part(#place);)
@@ -166,9 +167,9 @@ impl Printer<'_> {
                     self.expr(*var, expr),
                     self.vars[*var].tangent.filter(|tangent| !tangent.borrowed).map(|tangent| tangent.of),
                 );
-                if let Some(of) =
-                    of.filter(|of| self.mirrored.contains(of) && matches!(expr, Expr::Zero | Expr::Cast(_)))
-                {
+                if let Some(of) = of.filter(|of| {
+                    self.mirrored.contains(of) && matches!(expr, Expr::Zero | Expr::Cast(_) | Expr::Clone(_))
+                }) {
                     let witness = self.witness(Witnessed::Tangent(of));
                     value = Code(quote!(#witness.pin(#value)), Level::Primary);
                 }
@@ -182,8 +183,12 @@ impl Printer<'_> {
                 let value = self.atom(*value);
                 match place.whole() {
                     Some(var) => {
-                        let (name, mirror) = (self.name(var), self.mirror(var));
+                        let (name, mirror) = (self.root(var), self.mirror(var));
                         quote!(#name = #value; #mirror)
+                    }
+                    None if self.vars[place.root].tangent.is_some() && self.may_be_sink(place) => {
+                        let target = self.borrow(place, Mutability::Mutable);
+                        quote!(#rt::put(#target, #value);)
                     }
                     None => {
                         let target = self.place(place, true);
@@ -193,8 +198,12 @@ impl Printer<'_> {
             }
             Stmt::Accumulate(place, sign, value) => self.accumulate(place, *sign, *value),
             Stmt::Append(place, value, len) => {
-                let (value, _, vec) = (self.atom(*value), self.atom(*len), self.borrow(place, Mutability::Mutable));
-                quote!(::std::vec::Vec::push(#vec, #value);)
+                let (value, len, vec) = (self.atom(*value), self.index(*len), self.borrow(place, Mutability::Mutable));
+                if self.vars[place.root].tangent.is_some() {
+                    quote!(#rt::Appends::append_dot(#vec, #len, #value);)
+                } else {
+                    quote!(::std::vec::Vec::push(#vec, #value);)
+                }
             }
             Stmt::Truncate(place, len) => {
                 let (len, vec) = (self.index(*len), self.borrow(place, Mutability::Mutable));
@@ -251,7 +260,11 @@ impl Printer<'_> {
                 let extra = super::extra_ident();
                 quote!(return #finish(#failure, #extra);)
             }
-            Stmt::Tape(op) => self.tape(op, &rt),
+            Stmt::Tape(op) => {
+                let (tape, saved) = (self.fixed("tape"), self.fixed("saved"));
+                self.tape(op, quote!(#tape), saved)
+            }
+            Stmt::DotTape(op) => self.dot_tape(op),
         }
     }
 
@@ -289,8 +302,9 @@ impl Printer<'_> {
         }
     }
 
-    fn tape(&mut self, op: &TapeOp, rt: &TokenStream) -> TokenStream {
-        let (tape, saved) = (self.fixed("tape"), self.fixed("saved"));
+    /// An operation on `tape`, or on the part of it that is `saved`.
+    pub fn tape(&mut self, op: &TapeOp, tape: TokenStream, saved: Ident) -> TokenStream {
+        let rt = self.rt.clone();
         match op {
             TapeOp::Push(values) => {
                 let values = record(values.iter().map(|&value| self.atom(value).0).collect());
@@ -304,11 +318,15 @@ impl Printer<'_> {
             TapeOp::Columns(columns, lens) | TapeOp::PopColumns(columns, lens) => {
                 let (ty, source) = (
                     self.spell(self.vars[columns[0]].ty),
-                    if matches!(op, TapeOp::Columns(..)) { tape } else { saved },
+                    if matches!(op, TapeOp::Columns(..)) { tape } else { quote!(#saved) },
                 );
                 let lens: Vec<Code> = lens.iter().map(|&len| self.index(len)).collect();
                 let names = columns.iter().map(|&column| self.name(column));
                 quote!(let [#(#names),*]: [#ty; _] = #source.columns([#(#lens),*]);)
+            }
+            TapeOp::PushZeros(item, len) => {
+                let (item, len) = (self.type_witness(*item), self.index(*len));
+                quote!(#tape.push_zeros(#item, #len);)
             }
             TapeOp::Mark(mark) => {
                 let mark = self.name(*mark);

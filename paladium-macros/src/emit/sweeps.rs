@@ -1,8 +1,8 @@
 //! The bodies of the contract's functions, for a function that has been differentiated.
 
-use paladium_ir::{Block, Effect, Expr, Function, Snippet, Stmt, Sweeps, contains};
+use paladium_ir::{Block, DottedSweeps, Effect, Expr, Function, Snippet, Stmt, Sweeps, Var, contains};
 use proc_macro2::{Ident, TokenStream};
-use quote::quote;
+use quote::{ToTokens, quote};
 
 use super::contract::{Bodies, SlotKind};
 use super::interface::Interface;
@@ -14,28 +14,37 @@ pub fn bodies<'a>(
     interface: &'a Interface<'a>,
     krate: &'a syn::Path,
     function: &'a Function,
-    sweeps: &'a Sweeps,
+    (sweeps, dotted): (&'a Sweeps, &'a DottedSweeps),
     mut printer: Printer<'a>,
 ) -> (Vec<Ident>, Bodies) {
-    for part in ["function", "site", "mode", "tape", "saved", "once", "given", "again", "slots", "seed", "depth"] {
+    let parts = "function site mode tape saved once given again slots seed depth \
+                 records dot_tape saved_dots dots slot_dots seed_dot result_dot";
+    for part in parts.split(' ') {
         printer.fixed(part);
     }
     let names = function.params.iter().map(|param| printer.name(param.var)).collect();
-    [&sweeps.forward, &sweeps.backward, &sweeps.joint].into_iter().for_each(|sweep| printer.survey(sweep));
+    let with_dots = [&dotted.forward, &dotted.backward].into_iter().chain(&dotted.joint).map(|sweep| &sweep.block);
+    [&sweeps.forward, &sweeps.backward, &sweeps.joint]
+        .into_iter()
+        .chain(with_dots)
+        .for_each(|sweep| printer.survey(sweep));
     printer.survey_origins();
-    let mut writer = Writer { interface, krate, function, sweeps, printer };
+    let mut writer = Writer { interface, krate, function, sweeps, dotted, printer };
     let forward = writer.forward();
     let (forward, backward, is_repeatable) = (writer.finish(forward), writer.backward(), writer.is_repeatable());
+    let (forward_dots, backward_dots, fused_dots) =
+        (writer.forward_dots(), writer.backward_dots(), writer.fused_dots());
     writer.printer.checks = true;
-    (names, Bodies { forward, backward, fused: writer.fused(), is_repeatable })
+    (names, [forward, backward, writer.fused(), forward_dots, backward_dots, fused_dots, is_repeatable])
 }
 
-struct Writer<'a> {
-    interface: &'a Interface<'a>,
+pub(super) struct Writer<'a> {
+    pub interface: &'a Interface<'a>,
     krate: &'a syn::Path,
-    function: &'a Function,
-    sweeps: &'a Sweeps,
-    printer: Printer<'a>,
+    pub function: &'a Function,
+    pub sweeps: &'a Sweeps,
+    pub dotted: &'a DottedSweeps,
+    pub printer: Printer<'a>,
 }
 
 impl Writer<'_> {
@@ -65,7 +74,7 @@ impl Writer<'_> {
     }
 
     /// The forward sweep, never run, which gives types to the witnesses.
-    fn replay(&mut self) -> TokenStream {
+    pub(super) fn replay(&mut self) -> TokenStream {
         let (rt, [given, tape]) = (&self.interface.rt, ["given", "tape"].map(|part| self.printer.fixed(part)));
         let names: Vec<_> = self.function.params.iter().map(|param| self.printer.name(param.var)).collect();
         let (types, forward) =
@@ -78,13 +87,13 @@ impl Writer<'_> {
     }
 
     /// A function's whole body: `code`, with the witnesses and callees that it uses.
-    fn finish(&mut self, code: TokenStream) -> TokenStream {
+    pub(super) fn finish(&mut self, code: TokenStream) -> TokenStream {
         let (rt, witnesses) = (&self.interface.rt, std::mem::take(&mut self.printer.witnesses).into_values());
         self.printer.with_callees(self.krate, quote!(#(let #witnesses = #rt::witness();)* #code))
     }
 
     /// A sweep that computes the result, then `last`, and then returns the result.
-    fn computing(&mut self, sweep: &Block, last: TokenStream) -> TokenStream {
+    pub(super) fn computing(&mut self, sweep: &Block, last: TokenStream) -> TokenStream {
         let (signature, extra) = (self.interface.signature, super::extra_ident());
         let (result, finish) = (self.printer.name(self.function.result), self.printer.fixed("finish"));
         let (ty, output) = (signature.wrapped(signature.differentiated.clone()), &signature.output);
@@ -110,29 +119,69 @@ impl Writer<'_> {
     }
 
     /// The parameters whose slots are slices, whose lengths the backward sweep must know.
-    fn sliced(&self) -> Vec<usize> {
+    pub(super) fn sliced(&self) -> Vec<usize> {
         (0..self.interface.slots.len()).filter(|&at| self.interface.slots[at] == SlotKind::Items).collect()
     }
 
-    fn forward(&mut self) -> TokenStream {
-        let (given, tape) = (self.printer.fixed("given"), self.printer.fixed("tape"));
-        let flags: Vec<_> = self.sweeps.params.iter().map(|param| self.printer.name(param.given)).collect();
-        let (mut measure, mut save) = (TokenStream::new(), TokenStream::new());
+    /// The variable that holds the length of a sliced parameter.
+    pub(super) fn length(&mut self, at: usize) -> TokenStream {
+        self.printer.fixed(&format!("len{at}")).into_token_stream()
+    }
+
+    /// The code that defines each of those, and the code that saves them unless their parameters are given.
+    pub(super) fn lengths(&mut self) -> (TokenStream, TokenStream) {
+        let (tape, mut measure, mut save) = (self.printer.fixed("tape"), TokenStream::new(), TokenStream::new());
         for at in self.sliced().into_iter().rev() {
-            let (name, len, flag) =
-                (self.printer.name(self.function.params[at].var), self.printer.fixed(&format!("len{at}")), &flags[at]);
+            let [name, flag] =
+                [self.function.params[at].var, self.sweeps.params[at].given].map(|var| self.printer.name(var));
+            let len = self.length(at);
             measure.extend(quote!(let #len = #name.len();));
             save.extend(quote!(if !#flag { #tape.push(#len); }));
         }
+        (measure, save)
+    }
+
+    /// The length of a sliced parameter, in a backward sweep.
+    pub(super) fn length_again(&mut self, at: usize) -> TokenStream {
+        let (argument, saved) = (self.printer.name(self.sweeps.params[at].again), self.printer.fixed("saved"));
+        quote!(match &#argument { ::core::option::Option::Some(items) => items.len(), ::core::option::Option::None => #saved.pop() })
+    }
+
+    fn forward(&mut self) -> TokenStream {
+        let (given, (measure, save)) = (self.printer.fixed("given"), self.lengths());
+        let flags: Vec<_> = self.sweeps.params.iter().map(|param| self.printer.name(param.given)).collect();
         let body = self.computing(&self.sweeps.forward, save);
         quote!(let [#(#flags),*] = #given; #measure #body)
     }
 
-    /// Opens the slots and takes the seed. `len` gives the length of a sliced parameter.
-    fn open_slots(&mut self, len: impl Fn(&mut Self, usize) -> TokenStream) -> TokenStream {
-        let (rt, signature, sliced) = (&self.interface.rt, self.interface.signature, self.sliced());
-        let (slots, seed, adjoint) =
-            (self.printer.fixed("slots"), self.printer.fixed("seed"), self.printer.name(self.sweeps.seed));
+    /// The pattern for the flag that says whether `tangent` is wanted.
+    pub(super) fn wanted(&mut self, tangent: Var) -> TokenStream {
+        let wanted = self.function.vars[tangent].tangent.and_then(|tangent| tangent.wanted);
+        wanted.map_or(quote!(_), |wanted| self.printer.name(wanted).into_token_stream())
+    }
+
+    /// Defines `tangent` from `slot`, which is for the parameter at `at`. `len` is its length, if it is sliced.
+    pub(super) fn open(&mut self, at: usize, tangent: Var, slot: TokenStream, len: TokenStream) -> TokenStream {
+        let (rt, parameter) = (&self.interface.rt, &self.interface.signature.parameters[at]);
+        let (name, wanted) = (self.printer.name(tangent), self.wanted(tangent));
+        if self.interface.slots[at] == SlotKind::Items {
+            let ty = self.interface.buffer(parameter);
+            return quote!(let (#name, #wanted) = #rt::open::<#ty>(&mut #slot, #len, &mut []););
+        }
+        let (spare, ty) = (self.printer.fixed(&format!("spare{at}")), self.interface.tangent(&parameter.ty));
+        quote!(let mut #spare = #rt::empty(); let (#name, #wanted) = #rt::open::<#ty>(&mut #slot, 0, &mut #spare);)
+    }
+
+    /// Opens the slots and takes the seed, from the parameters with these names. `var` gives the variable for each, and
+    /// `len` the length of a sliced parameter.
+    pub(super) fn open_slots(
+        &mut self,
+        parameters: [&str; 2],
+        var: impl Fn(Var) -> Var,
+        len: impl Fn(&mut Self, usize) -> TokenStream,
+    ) -> TokenStream {
+        let ([slots, seed], signature) = (parameters.map(|part| self.printer.fixed(part)), self.interface.signature);
+        let adjoint = self.printer.name(var(self.sweeps.seed));
         let mut code = match (signature.aux, signature.wrapper) {
             (false, _) => quote!(let mut #adjoint = #seed;),
             (true, None) => quote!(let mut #adjoint = #seed.0;),
@@ -140,54 +189,54 @@ impl Writer<'_> {
         };
         code.extend(quote!(let mut #slots = #slots;));
         for (at, slot) in self.sweeps.params.iter().enumerate().filter_map(|(at, param)| Some((at, param.slot?))) {
-            let wanted = self.function.vars[slot]
-                .tangent
-                .and_then(|tangent| tangent.wanted)
-                .map(|wanted| self.printer.name(wanted));
-            let (wanted, slot, field) =
-                (wanted.map_or(quote!(_), |wanted| quote!(#wanted)), self.printer.name(slot), syn::Index::from(at));
-            code.extend(if sliced.contains(&at) {
-                let (len, ty) = (len(self, at), self.interface.buffer(&signature.parameters[at]));
-                quote!(let (#slot, #wanted) = #rt::open::<#ty>(&mut #slots.#field, #len, &mut []);)
-            } else {
-                let (spare, ty) = (self.printer.fixed(&format!("spare{at}")), self.interface.tangent(&signature.parameters[at].ty));
-                quote!(let mut #spare = #rt::empty(); let (#slot, #wanted) = #rt::open::<#ty>(&mut #slots.#field, 0, &mut #spare);)
-            });
+            let (field, len) = (syn::Index::from(at), len(self, at));
+            code.extend(self.open(at, var(slot), quote!(#slots.#field), len));
         }
         code
     }
 
-    fn backward(&mut self) -> TokenStream {
-        let [again, saved] = ["again", "saved"].map(|part| self.printer.fixed(part));
+    /// Defines each argument that may be supplied again, and its flag.
+    pub(super) fn take_again(&mut self) -> TokenStream {
+        let again = self.printer.fixed("again");
         let (arguments, flags): (Vec<_>, Vec<_>) = self
             .sweeps
             .params
             .iter()
             .map(|param| (self.printer.name(param.again), self.printer.name(param.given)))
             .unzip();
-        let open = self.open_slots(|_, at| {
-            let argument = &arguments[at];
-            quote!(match &#argument { ::core::option::Option::Some(items) => items.len(), ::core::option::Option::None => #saved.pop() })
-        });
+        quote!(let (#(#arguments,)*) = #again; #(let #flags = #arguments.is_some();)*)
+    }
+
+    fn backward(&mut self) -> TokenStream {
+        let (again, open) = (self.take_again(), self.open_slots(["slots", "seed"], |var| var, Self::length_again));
         let body = self.printer.sweep(&self.sweeps.backward);
         let replay = (!self.printer.witnesses.is_empty()).then(|| self.replay());
-        self.finish(quote!(#replay let (#(#arguments,)*) = #again; #(let #flags = #arguments.is_some();)* #open #body))
+        self.finish(quote!(#replay #again #open #body))
+    }
+
+    /// What must hold for the joint sweep to run, if anything.
+    pub(super) fn needs(&mut self) -> Option<TokenStream> {
+        let ([tape, once], conditions) =
+            (["tape", "once"].map(|part| self.printer.fixed(part)), self.sweeps.conditions);
+        let needs = [conditions.once.then(|| quote!(#once)), conditions.speculates.then(|| quote!(#tape.speculates()))];
+        needs.into_iter().flatten().reduce(|first, second| quote!(#first && #second))
+    }
+
+    /// The name of each parameter, and whether it can be passed to both sweeps.
+    pub(super) fn supplied(&mut self) -> (Vec<Ident>, Vec<bool>) {
+        let vars = &self.function.vars;
+        self.function
+            .params
+            .iter()
+            .map(|param| (self.printer.name(param.var), vars.types.is_copy(vars[param.var].ty)))
+            .unzip()
     }
 
     fn fused(&mut self) -> TokenStream {
-        let [function, site, mode, tape, once, slots, seed] =
-            ["function", "site", "mode", "tape", "once", "slots", "seed"].map(|part| self.printer.fixed(part));
-        let conditions = self.sweeps.conditions;
-        let needs = [conditions.once.then(|| quote!(#once)), conditions.speculates.then(|| quote!(#tape.speculates()))];
-        let split = needs.iter().any(Option::is_some).then(|| {
-            let (names, supplied): (Vec<_>, Vec<_>) = self
-                .function
-                .params
-                .iter()
-                .map(|param| {
-                    (self.printer.name(param.var), self.function.vars.types.is_copy(self.function.vars[param.var].ty))
-                })
-                .unzip();
+        let [function, site, mode, tape, slots, seed] =
+            ["function", "site", "mode", "tape", "slots", "seed"].map(|part| self.printer.fixed(part));
+        let split = self.needs().map(|needs| {
+            let (names, supplied) = self.supplied();
             let again = names.iter().zip(&supplied).map(|(name, &supplied)| {
                 if supplied {
                     quote!(::core::option::Option::Some(#name))
@@ -195,9 +244,8 @@ impl Writer<'_> {
                     quote!(::core::option::Option::None)
                 }
             });
-            let (needs, mark, result) =
-                (needs.iter().flatten(), self.printer.fixed("start"), self.printer.fixed("value"));
-            quote!(if !(#(#needs)&&*) {
+            let (mark, result) = (self.printer.fixed("start"), self.printer.fixed("value"));
+            quote!(if !(#needs) {
                 let #mark = #tape.mark();
                 let #result = self.forward(#function, #site, #mode, #tape, [#(#supplied),*], #(#names),*);
                 self.backward(#site, #mode, &mut #tape.saved(), (#(#again,)*), #slots, #seed);
@@ -205,10 +253,14 @@ impl Writer<'_> {
                 return #result;
             })
         });
-        let open = self.open_slots(|this, at| {
-            let name = this.printer.name(this.function.params[at].var);
-            quote!(#name.len())
-        });
+        let open = self.open_slots(
+            ["slots", "seed"],
+            |var| var,
+            |this, at| {
+                let name = this.printer.name(this.function.params[at].var);
+                quote!(#name.len())
+            },
+        );
         let replay = is_reversed_early(&self.sweeps.joint).then(|| self.replay());
         let body = self.computing(&self.sweeps.joint, TokenStream::new());
         self.finish(quote!(#replay #split #open #body))
@@ -216,7 +268,7 @@ impl Writer<'_> {
 }
 
 /// Whether the reverse of a call stands above the call, as it does before an exit, where rustc has yet to learn its types.
-fn is_reversed_early(sweep: &Block) -> bool {
+pub(super) fn is_reversed_early(sweep: &Block) -> bool {
     let (mut called, mut is_early) = (Vec::new(), false);
     for stmt in sweep {
         stmt.walk(&mut |stmt| match stmt {

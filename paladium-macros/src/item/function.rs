@@ -5,7 +5,7 @@ use quote::quote;
 use syn::ext::IdentExt;
 
 use super::Answers;
-use crate::emit::{Derivatives, Items};
+use crate::emit::{Derivatives, Items, SlotKind};
 use crate::lower;
 use crate::options::Options;
 use crate::signature::{Context, Signature};
@@ -41,11 +41,16 @@ pub fn derivatives(
     };
     let (mut items, sweeps, entries) = (Items::default(), derivatives.sweeps_type(), derivatives.entries());
     derivatives.declare(&mut items);
+    let slots = derivatives.interface().slots.into_iter();
+    let (arity, active, program) = (slots.len(), slots.map(SlotKind::is_complete), derivatives.program());
     items.hidden.extend(quote! {
+        #program
         impl #rt::Namesake for #name {}
         impl #name {
             #[doc(hidden)]
             pub const SWEEPS: #sweeps = #sweeps;
+            #[doc(hidden)]
+            pub const ACTIVE: [bool; #arity] = [#(#active),*];
             #entries
         }
     });

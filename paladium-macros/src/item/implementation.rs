@@ -152,7 +152,8 @@ fn inherent_twin(
         }
     };
     let (items, ty, (generics, _, clause)) = (members.iter().map(items), &owner.ty, owner.generics.split_for_impl());
-    Ok(quote!(impl #generics #ty #clause { #(#items)* }))
+    let programs = members.iter().flat_map(|member| &member.derivatives).map(Derivatives::program);
+    Ok(quote!(#(#programs)* impl #generics #ty #clause { #(#items)* }))
 }
 
 /// The block of a differentiable trait, with that trait's hidden methods and the bounds that they need.

@@ -32,6 +32,9 @@ pub fn twin(name: &str, derivatives: &Derivatives) -> TokenStream {
         [left] => (left, quote!(())),
         _ => return TokenStream::new(),
     };
+    let tapes = quote!((records, tape, dot_tape): #rt::Tapes<PALADIUM_DIRECTIONS>);
+    let saved = quote!((saved, saved_dots): (&mut #rt::Saved, &mut #rt::SavedDots));
+    let second = quote!(dots: #rt::Pair<Self, #right>, [slots, slot_dots]: [#rt::Pair<Self, #right>; 2]);
     if let (true, Written::Ref(left, _)) = (assigns, Written::of(left)) {
         return quote! {
             impl #generics #rt::Assignment<#rt::#row, #right> for #left #bounds {
@@ -42,6 +45,17 @@ pub fn twin(name: &str, derivatives: &Derivatives) -> TokenStream {
                 #inline
                 fn assign_back(#mode, saved: &mut #rt::Saved, again: #option<#right>, slots: #rt::Pair<Self, #right>) {
                     #sweeps.backward(#site, mode, saved, (#option::None, again), slots, ());
+                }
+                #inline
+                fn assign_dots<const PALADIUM_DIRECTIONS: usize>(
+                    plain: impl ::core::ops::FnOnce(&mut Self, #right), #mode, #tapes, given: bool, (left, right): (&mut Self, #right),
+                    dots: #rt::DotPair<PALADIUM_DIRECTIONS, Self, #right>,
+                ) {
+                    #sweeps.forward_dots(plain, #site, mode, tape, [false, given], left, right, records, dot_tape, dots, #rt::Discard);
+                }
+                #inline
+                fn assign_back_dots(#mode, #saved, again: #option<#right>, #second) {
+                    #sweeps.backward_dots(#site, mode, saved, (#option::None, again), slots, (), saved_dots, dots, slot_dots, ());
                 }
                 #inline
                 fn assigns_purely(depth: u32) -> bool {
@@ -55,6 +69,9 @@ pub fn twin(name: &str, derivatives: &Derivatives) -> TokenStream {
     } else {
         (quote!(plain, #site, mode, tape, given, left, right), quote!(again, slots))
     };
+    let [dots, slot_dots] =
+        [quote!(dots), quote!(slot_dots)].map(|pair| if types.len() == 1 { quote!((#pair.0,)) } else { pair });
+    let seed = quote!(<#output as #rt::Differentiable>::Tangent);
     quote! {
         impl #generics #rt::Operator<#rt::#row, #right, #output> for #left #bounds {
             #inline
@@ -66,9 +83,20 @@ pub fn twin(name: &str, derivatives: &Derivatives) -> TokenStream {
             #inline
             fn operate_back(
                 #mode, saved: &mut #rt::Saved, again: (#option<Self>, #option<#right>), slots: #rt::Pair<Self, #right>,
-                seed: <#output as #rt::Differentiable>::Tangent,
+                seed: #seed,
             ) {
                 #sweeps.backward(#site, mode, saved, #backward, seed);
+            }
+            #inline
+            fn operate_dots<const PALADIUM_DIRECTIONS: usize>(
+                plain: impl ::core::ops::FnOnce(Self, #right) -> #output, #mode, #tapes, given: [bool; 2], (left, right): (Self, #right),
+                dots: #rt::DotPair<PALADIUM_DIRECTIONS, Self, #right>, result_dot: impl #rt::Outlet<PALADIUM_DIRECTIONS, #seed, false>,
+            ) -> #output {
+                #sweeps.forward_dots(#forward, records, dot_tape, #dots, result_dot)
+            }
+            #inline
+            fn operate_back_dots(#mode, #saved, again: (#option<Self>, #option<#right>), #second, (seed, seed_dot): (#seed, #seed)) {
+                #sweeps.backward_dots(#site, mode, saved, #backward, seed, saved_dots, #dots, #slot_dots, seed_dot);
             }
             #inline
             fn operates_purely(depth: u32) -> bool {

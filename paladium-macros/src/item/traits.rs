@@ -76,6 +76,7 @@ pub fn expand(mut declaration: syn::ItemTrait, options: &Options, errors: &mut V
             )
         });
         [&dispatch].into_iter().chain(&default).for_each(|derivatives| derivatives.declare(&mut items));
+        items.hidden.extend(dispatch.program());
         let inherited = syn::Visibility::Inherited;
         hidden.extend([
             dispatch.resolvers(&inherited),

@@ -39,7 +39,7 @@ impl<'a> Argument<'a> {
 
     /// The variable that plays `part` for this argument.
     pub fn local(&self, part: &str) -> Ident {
-        private_ident(&format!("{part}_{}", self.parameter.name.unraw()))
+        private_ident(&format!("{part}_of_{}", self.parameter.name.unraw()))
     }
 
     /// Its type in a rule's signature, where a reference may be to a copy and so has any lifetime.
@@ -105,7 +105,8 @@ impl Store {
         Store::new(interface, interface.tangent(ty), &format!("the shape of {what}"))
     }
 
-    fn new(interface: &Interface, ty: TokenStream, what: &str) -> Store {
+    /// The store for a type that borrows nothing.
+    pub fn new(interface: &Interface, ty: TokenStream, what: &str) -> Store {
         let (rt, function) = (&interface.rt, &interface.function.sig.ident);
         Store { chooser: quote!((&&&#rt::store::<#ty>())), ty, what: format!("{what} of `{function}`") }
     }

@@ -9,6 +9,7 @@ use syn::{Expr, Type, parse_quote};
 use super::Writer;
 use super::argument::Argument;
 use super::form::Form;
+use crate::emit::record;
 use crate::host::private_ident;
 use crate::written::{self, Written};
 
@@ -67,13 +68,22 @@ impl Writer<'_> {
         typed(forward, self.argument_types(), signature.wrapped(parse_quote!((#value, _))).into_token_stream())
     }
 
-    /// A statement that checks the type of the `jvp` rule.
-    pub(super) fn check_jvp(&self) -> Option<TokenStream> {
-        let dx = self.active().map(|argument| self.tangent_passed(argument.target, argument.reference.is_some()));
-        let value = &self.interface.signature.value;
-        let inputs = self.argument_types().chain([quote!(&#value), bundle(dx)]);
-        let jvp = typed(self.rules.jvp.as_ref()?, inputs, self.dy_type());
-        Some(quote!(let _ = #jvp;))
+    /// A call of the `jvp` rule, on copies of what is `kept` and on each `dx`.
+    pub(super) fn jvp(&self, rule: &Expr) -> TokenStream {
+        let types = self.active().map(|argument| self.tangent_passed(argument.target, argument.reference.is_some()));
+        let (result, value) = (&self.interface.signature.value, private_ident("value"));
+        let rule = typed(rule, self.argument_types().chain([quote!(&#result), bundle(types)]), self.dy_type());
+        let dx = bundle(self.active().map(|argument| match (argument.local("dx"), argument.reference) {
+            (dx, Some(_)) => quote!(&#dx),
+            (dx, None) => quote!(::core::clone::Clone::clone(&#dx)),
+        }));
+        let (define, copies) = (self.copies(|_| true), self.arguments.iter().map(|each| each.local("copy")));
+        quote!({ #define #rule(#(#copies,)* #value, #dx) })
+    }
+
+    pub(super) fn typed_vjp(&self, rule: &Expr) -> TokenStream {
+        let result = &self.interface.signature.value;
+        typed(rule, self.argument_types().chain([quote!(&#result), self.dy_type()]), self.gradient_type())
     }
 
     /// The gradient, from `dy` and from what `form` reads: each argument's `copy`, `value`, `memo` and `wanted`.
@@ -81,10 +91,7 @@ impl Writer<'_> {
         let [value, memo, dy, wanted] = ["value", "memo", "dy", "wanted"].map(private_ident);
         match form {
             Form::Vjp(rule) => {
-                let (result, copies) =
-                    (&self.interface.signature.value, self.arguments.iter().map(|each| each.local("copy")));
-                let inputs = self.argument_types().chain([quote!(&#result), self.dy_type()]);
-                let rule = typed(rule, inputs, self.gradient_type());
+                let (rule, copies) = (self.typed_vjp(rule), self.arguments.iter().map(|each| each.local("copy")));
                 quote!(#rule(#(#copies,)* #value, #dy))
             }
             Form::Saving { backward, .. } => {
@@ -92,7 +99,18 @@ impl Writer<'_> {
                 let rule = typed(backward, [quote!(&_), self.dy_type(), quote!([bool; #count])], self.gradient_type());
                 quote!(#rule(#memo, #dy, #wanted))
             }
-            Form::Elementwise(slope) => self.elementwise(form, slope),
+            Form::Elementwise(slope) => {
+                let input = self.active().next().expect("the signature was checked");
+                self.elementwise(form, slope, quote!(#dy), &input.local("zero"))
+            }
+            Form::Transposed(rule) => {
+                let (rt, mode, keep, jvp) =
+                    (&self.interface.rt, private_ident("mode"), self.keep_copies(|_| true), self.jvp(rule));
+                let zeros =
+                    record(self.active().map(|each| each.local("zero")).map(|zero| quote!(#zero.clone())).collect());
+                let (dx, parts) = (self.each_active("dx"), bundle(self.active().map(|each| each.local("dx"))));
+                quote!({ #keep let #dx = #rt::transposed(#mode, &#zeros, &#dy, |#dx| #jvp); #parts })
+            }
             Form::Linear(transposed) => self.linear(transposed),
             Form::FiniteDifferences => bundle(self.active().enumerate().map(|(at, argument)| {
                 let (rt, estimate) = (&self.interface.rt, self.estimate(form, argument));
@@ -101,10 +119,16 @@ impl Writer<'_> {
         }
     }
 
-    /// The slope may use the passive parameters by name.
-    fn elementwise(&self, form: &Form, slope: &Expr) -> TokenStream {
+    /// The slopes times `factors`, in the shape of `zero`. The slope may use the passive parameters by name.
+    pub(super) fn elementwise(
+        &self,
+        form: &Form,
+        slope: &Expr,
+        factors: TokenStream,
+        zero: &syn::Ident,
+    ) -> TokenStream {
         let (rt, signature) = (&self.interface.rt, self.interface.signature);
-        let [mode, dy, rule, x] = ["mode", "dy", "rule", "x"].map(private_ident);
+        let [mode, rule, x] = ["mode", "rule", "x"].map(private_ident);
         let input = self.active().next().expect("the signature was checked");
         let (borrowed, y, float) =
             (input.borrow(input.local("copy")), self.differentiated(), self.float_in(input.target));
@@ -112,10 +136,10 @@ impl Writer<'_> {
             self.arguments.iter().filter(|argument| !argument.parameter.is_active && form.reads(argument.parameter));
         let (names, copies): (Vec<_>, Vec<_>) = used.map(|used| (&used.parameter.name, used.local("copy"))).unzip();
         let gradient = if self.is_float(input.target) && self.is_float(&signature.differentiated) {
-            quote!(#rt::Mode::chain(#mode, #dy, #rule(*#x, *#y)))
+            quote!(#rt::Mode::chain(#mode, #factors, #rule(*#x, *#y)))
         } else {
             let function = self.interface.function.sig.ident.unraw().to_string();
-            quote!(#rt::elementwise(#mode, #function, #rule, (#x, #y, &#dy)))
+            quote!(#rt::elementwise(#mode, #function, #rule, (#x, #y, &#factors), &#zero))
         };
         quote!({
             #(let #names = #copies;)*
@@ -175,7 +199,7 @@ impl Writer<'_> {
         })
     }
 
-    fn gradient_type(&self) -> TokenStream {
+    pub(super) fn gradient_type(&self) -> TokenStream {
         bundle(self.active().map(|argument| self.interface.tangent(argument.target)))
     }
 
@@ -192,7 +216,7 @@ impl Writer<'_> {
         }
     }
 
-    fn is_float(&self, ty: &Type) -> bool {
+    pub(super) fn is_float(&self, ty: &Type) -> bool {
         let signature = self.interface.signature;
         let is_named = |name: &syn::Ident| written::last_segment(ty).is_some_and(|(last, _)| *name == last);
         matches!(Written::of(ty), Written::Float(_))
@@ -203,7 +227,7 @@ impl Writer<'_> {
     }
 
     /// The type of the floats in `ty`, or `f64` if it does not show.
-    fn float_in(&self, ty: &Type) -> TokenStream {
+    pub(super) fn float_in(&self, ty: &Type) -> TokenStream {
         match Written::of(ty) {
             _ if self.is_float(ty) => ty.to_token_stream(),
             Written::Vec(part)

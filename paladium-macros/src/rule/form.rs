@@ -11,7 +11,7 @@ use crate::written;
 /// The custom rules of one function.
 pub struct Rules {
     /// The rule for reverse mode, and the option that gave it.
-    pub(super) reverse: Option<(Form, Span)>,
+    pub(super) reverse: (Form, Span),
     pub(super) jvp: Option<Expr>,
 }
 
@@ -29,6 +29,8 @@ pub(super) enum Form {
     /// The transposed function.
     Linear(Expr),
     FiniteDifferences,
+    /// There is only this `jvp` rule, which gives the gradient a float at a time.
+    Transposed(Expr),
 }
 
 /// One of [`Rules::OPTIONS`], and its value.
@@ -54,7 +56,7 @@ impl Rules {
     /// The rules that the options give, if any.
     pub fn new(mut options: Vec<Written>) -> syn::Result<Option<Rules>> {
         let mut take = |wanted: &str| options.extract_if(.., |(name, _)| name == wanted).next();
-        let jvp = take("jvp").and_then(|(_, rule)| rule);
+        let jvp = take("jvp").and_then(|(name, rule)| Some((rule?, name.span())));
         let mut reverse = match (take("forward"), take("backward")) {
             (Some((name, Some(forward))), Some((_, Some(backward)))) => {
                 Some((Form::Saving { forward, backward: Box::new(backward) }, name.span()))
@@ -75,7 +77,8 @@ impl Rules {
                 return Err(Error::new(name.span(), "the function has a rule for reverse mode already; keep one"));
             }
         }
-        Ok((reverse.is_some() || jvp.is_some()).then_some(Rules { reverse, jvp }))
+        let reverse = reverse.or(jvp.clone().map(|(rule, span)| (Form::Transposed(rule), span)));
+        Ok(reverse.map(|reverse| Rules { reverse, jvp: jvp.map(|(rule, _)| rule) }))
     }
 
     /// Refuses a signature that the rules cannot serve.
@@ -92,7 +95,7 @@ impl Rules {
         }
         let active = signature.parameters.iter().filter(|parameter| parameter.is_active).count();
         match self.reverse {
-            Some((Form::Elementwise(_) | Form::Linear(_), span)) if active != 1 => Err(Error::new(
+            (Form::Elementwise(_) | Form::Linear(_), span) if active != 1 => Err(Error::new(
                 span,
                 format!("this rule needs one active parameter, not {active}; pick one with `wrt(..)`, or use `vjp`"),
             )),
@@ -101,13 +104,13 @@ impl Rules {
     }
 
     fn objection(&self, signature: &Signature, parameter: &Parameter) -> Option<&'static str> {
-        let (form, _) = self.reverse.as_ref().filter(|_| parameter.is_active)?;
+        let form = parameter.is_active.then_some(&self.reverse.0)?;
         let borrows = signature
             .generics
             .lifetimes()
             .any(|declared| words(written::referent(&parameter.ty)).contains(&declared.lifetime.ident.to_string()));
         match (form, parameter.is_mutable_reference()) {
-            (Form::Vjp(_) | Form::Saving { .. }, true) if signature.wrapper.is_some() => Some(
+            (Form::Vjp(_) | Form::Saving { .. } | Form::Transposed(_), true) if signature.wrapper.is_some() => Some(
                 "a rule is not called after a failure, so what is written here then would have no derivative; \
                  return the values instead",
             ),
@@ -126,7 +129,7 @@ impl Form {
     /// Whether the rule needs an argument again.
     pub(super) fn reads(&self, parameter: &Parameter) -> bool {
         match self {
-            Form::Vjp(_) | Form::FiniteDifferences => true,
+            Form::Vjp(_) | Form::FiniteDifferences | Form::Transposed(_) => true,
             Form::Saving { .. } => false,
             Form::Elementwise(slope) => parameter.is_active || words(slope).contains(&words(&parameter.name)[0]),
             Form::Linear(_) => !parameter.is_active,
@@ -135,6 +138,6 @@ impl Form {
 
     /// Whether the rule needs the function's result.
     pub(super) fn reads_result(&self) -> bool {
-        matches!(self, Form::Vjp(_) | Form::Elementwise(_))
+        matches!(self, Form::Vjp(_) | Form::Elementwise(_) | Form::Transposed(_))
     }
 }

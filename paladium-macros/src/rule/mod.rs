@@ -1,10 +1,11 @@
 //! Custom rules: the call contract for a function whose body is not read.
 //!
 //! `form` reads the options, `call` calls the user's rule, `argument` copies and saves what it needs, and `sweeps` puts
-//! these together.
+//! these together. `dots` adds forward mode and second order.
 
 mod argument;
 mod call;
+mod dots;
 mod form;
 mod sweeps;
 

@@ -5,9 +5,9 @@
 //!
 //! | variable | holds |
 //! |---|---|
-//! | `copy_x` | the argument `x` as it was, if the rule reads it |
-//! | `zero_x` | a tangent of zeros in its shape, if it is active |
-//! | `left_x` | the same after the call, if it is an output |
+//! | `copy_of_x` | the argument `x` as it was, if the rule reads it |
+//! | `zero_of_x` | a tangent of zeros in its shape, if it is active |
+//! | `left_of_x` | the same after the call, if it is an output |
 //! | `value` | a `&` to the result, if the rule reads it |
 //! | `zero` | a tangent of zeros in the result's shape |
 //! | `memo` | a `&` to what the user's `forward` saved, if there is one |
@@ -22,30 +22,42 @@ use super::call::bundle;
 use super::form::Form;
 use crate::emit::{Bodies, Interface};
 use crate::host::private_ident;
+use crate::written::is_plainly_copy;
 
 impl Writer<'_> {
     pub(super) fn bodies(&self) -> Bodies {
-        let (rt, jvp) = (&self.interface.rt, self.check_jvp());
-        let sweeps = match &self.rules.reverse {
-            Some((form, _)) => [self.forward(form), self.backward(form), self.fused(form)],
-            None => std::array::from_fn(|_| self.missing_vjp()),
-        };
-        let [forward, backward, fused] =
-            sweeps.map(|body| quote!({ use #rt::{AsSlice as _, Boxed as _, InWords as _, Unsaved as _}; #body }));
-        Bodies { forward: quote!({ #jvp #forward }), backward, fused, is_repeatable: quote!({ false }) }
-    }
-
-    fn missing_vjp(&self) -> TokenStream {
-        let (rt, mode, name) = (&self.interface.rt, private_ident("mode"), &self.interface.function.sig.ident);
+        let (rt, form, name) = (&self.interface.rt, &self.rules.reverse.0, &self.interface.function.sig.ident);
         let message =
             format!("`{name}` has only a `jvp` rule, and reverse mode needs a `vjp`; add `vjp = ..` to its options");
-        quote! {
+        let demand = matches!(form, Form::Transposed(_)).then(|| self.demand(quote!(true), true, &message));
+        let (fused, backward) = (self.fused(form), self.backward(form, self.apply(form)));
+        let (names, supplied): (Vec<_>, Vec<_>) =
+            self.arguments.iter().map(|each| (each.name.clone(), is_plainly_copy(&each.parameter.ty))).unzip();
+        [
+            self.forward(form),
+            quote!(#demand #backward),
+            quote!(#demand #fused),
+            self.forward_dots(form),
+            self.backward_dots(form),
+            self.interface.split_dots(&names, &supplied, private_ident),
+            quote!(false),
+        ]
+        .map(|body| quote!({ use #rt::{AsSlice as _, Boxed as _, InWords as _, Unsaved as _}; #body }))
+    }
+
+    /// A statement that does not build, once it is needed, if a rule `is_missing`. With a `detour`, the other mode's
+    /// will do where Paladium picks the mode.
+    pub(super) fn demand(&self, is_missing: TokenStream, detour: bool, message: &str) -> TokenStream {
+        let (rt, mode, name) = (&self.interface.rt, private_ident("mode"), &self.interface.function.sig.ident);
+        quote!({
             enum #name {}
-            impl #rt::LacksVjp for #name {
+            impl #rt::Lack for #name {
+                const IS_MISSING: bool = #is_missing;
+                const HAS_DETOUR: bool = #detour;
                 const MESSAGE: &'static str = #message;
             }
-            #rt::missing_vjp::<#name, _>(#mode)
-        }
+            #rt::demand::<#name, _>(#rt::Mode::chooser(#mode));
+        })
     }
 
     fn fused(&self, form: &Form) -> TokenStream {
@@ -64,6 +76,13 @@ impl Writer<'_> {
     }
 
     fn forward(&self, form: &Form) -> TokenStream {
+        let ((before, after, outcome), result) = (self.saves(form), private_ident("result"));
+        let call = self.call(form, after);
+        quote!(#before #call #outcome #result)
+    }
+
+    /// What a forward sweep saves before the call, after one that succeeds, and after any.
+    pub(super) fn saves(&self, form: &Form) -> (TokenStream, TokenStream, TokenStream) {
         let (rt, signature) = (&self.interface.rt, self.interface.signature);
         let [tape, given, value, memo, result] = ["tape", "given", "value", "memo", "result"].map(private_ident);
         let zero_of = |borrowed| quote!(&#rt::Differentiable::zero_tangent(#borrowed));
@@ -82,12 +101,12 @@ impl Writer<'_> {
         };
         after.extend(self.outputs().map(|output| self.shape_of(output).save(zero_of(output.borrow(&output.name)))));
         after.extend(matches!(form, Form::Saving { .. }).then(|| quote!(#tape.push_boxed(#memo);)));
-        let call = self.call(form, after);
         let outcome = signature.wrapper.map(|_| quote!(#tape.push(#rt::is_present(&#result));));
-        quote!(#(#before)* #call #outcome #result)
+        (before.collect(), after, outcome.unwrap_or_default())
     }
 
-    fn backward(&self, form: &Form) -> TokenStream {
+    /// Gets back what was saved, and then runs `apply` unless the call failed.
+    pub(super) fn backward(&self, form: &Form, apply: TokenStream) -> TokenStream {
         let (rt, signature) = (&self.interface.rt, self.interface.signature);
         let [saved, value, zero, memo, holder] = ["saved", "value", "zero", "memo", "holder"].map(private_ident);
         let pop_memo = match form {
@@ -115,7 +134,6 @@ impl Writer<'_> {
         let before: TokenStream = self.arguments.iter().rev().map(|argument| self.restore(form, argument)).collect();
         // After a failure, only the arguments are on the tape.
         let failure = signature.wrapper.map(|_| quote!(if !#saved.pop::<bool>() { #before return; }));
-        let apply = self.apply(form);
         quote!(#failure #pop_memo #(#left)* #result #before #apply)
     }
 
@@ -140,7 +158,7 @@ impl Writer<'_> {
     }
 
     /// Defines `result`. If that is no failure, runs `then` with `value`, and with `memo` by value.
-    fn call(&self, form: &Form, then: TokenStream) -> TokenStream {
+    pub(super) fn call(&self, form: &Form, then: TokenStream) -> TokenStream {
         let (rt, call) = (&self.interface.rt, self.primal(form));
         let [result, outcome, value, memo] = ["result", "outcome", "value", "memo"].map(private_ident);
         let pattern = if matches!(form, Form::Saving { .. }) { quote!((#result, #memo)) } else { quote!(#result) };
@@ -151,51 +169,66 @@ impl Writer<'_> {
         }
     }
 
-    /// Opens the slots, and adds the rule's gradient to those that are wanted.
-    fn apply(&self, form: &Form) -> TokenStream {
-        let (rt, signature) = (&self.interface.rt, self.interface.signature);
-        let [slots, seed, zero, dy, wanted] = ["slots", "seed", "zero", "dy", "wanted"].map(private_ident);
+    /// What the slot of an active argument points to, and its length.
+    pub(super) fn slot_of(&self, argument: &Argument) -> (TokenStream, TokenStream) {
+        let zero = argument.local("zero");
+        if Interface::has_slice_slot(argument.parameter) {
+            (self.interface.buffer(argument.parameter), quote!(#zero.len()))
+        } else {
+            (self.interface.tangent(argument.target), quote!(0))
+        }
+    }
+
+    /// Opens `slots` under the names that play `part`, and defines `dy` from them and `seed`.
+    pub(super) fn open(&self, part: &str, slots: &Ident, seed: &Ident, dy: &Ident) -> TokenStream {
+        let (rt, signature, zero) = (&self.interface.rt, self.interface.signature, private_ident("zero"));
         let open = self.active().map(|argument| {
-            let (at, slot, zero) = (&argument.position, argument.local("slot"), argument.local("zero"));
-            let (ty, len) = if Interface::has_slice_slot(argument.parameter) {
-                (self.interface.buffer(argument.parameter), quote!(#zero.len()))
-            } else {
-                (self.interface.tangent(argument.target), quote!(0))
-            };
+            let (at, slot, (ty, len)) = (&argument.position, argument.local(part), self.slot_of(argument));
             quote!(let mut #slot = #rt::Slot::<#ty>::tangent(&mut #slots.#at, #len);)
         });
         let seed =
             if signature.wrapper.is_some() { quote!(#seed) } else { quote!(::core::option::Option::Some(#seed)) };
-        let loss = signature.aux.then(|| quote!(.map(|pair| pair.0)));
-        let adjoint = self.of_outputs(quote!(#rt::filled(#zero, #seed #loss)), |output| {
-            let (slot, left) = (output.local("slot"), output.local("left"));
-            quote!(#rt::filled(#left, #slot.as_deref_mut().map(#rt::Buffer::take_all)))
+        let (loss, dy_type) = (signature.aux.then(|| quote!(.map(|pair| pair.0))), self.dy_type());
+        // Only the first of the two adjoints of a sweep with dots needs to leave the zeros in place.
+        let keep = (part == "slot_dot").then(|| quote!(.clone()));
+        let adjoint = self.of_outputs(quote!(#rt::filled(#zero #keep, #seed #loss)), |output| {
+            let (slot, left) = (output.local(part), output.local("left"));
+            quote!(#rt::filled(#left #keep, #slot.as_deref_mut().map(#rt::Buffer::take_all)))
         });
-        let function = self.interface.function.sig.ident.unraw().to_string();
-        let deliver = self.active().map(|argument| {
-            let ([slot, part, zero], name) = (
-                ["slot", "part", "zero"].map(|part| argument.local(part)),
-                argument.parameter.name.unraw().to_string(),
-            );
+        quote!(let mut #slots = #slots; #(#open)* let #dy: #dy_type = #adjoint;)
+    }
+
+    /// Adds each variable that plays `part` to the one that plays `slot`.
+    pub(super) fn deliver(&self, slot: &str, part: &str) -> TokenStream {
+        let (rt, function) = (&self.interface.rt, self.interface.function.sig.ident.unraw().to_string());
+        let deliver = |argument: &Argument| {
+            let ([slot, part, zero], name) =
+                ([slot, part, "zero"].map(|part| argument.local(part)), argument.parameter.name.unraw().to_string());
             quote!(#rt::deliver(#slot, #part, &#zero, [#function, #name]);)
-        });
+        };
+        self.active().map(deliver).collect()
+    }
+
+    /// Opens the slots, and adds the rule's gradient to those that are wanted.
+    fn apply(&self, form: &Form) -> TokenStream {
+        let (rt, [slots, seed, dy, wanted]) =
+            (&self.interface.rt, ["slots", "seed", "dy", "wanted"].map(private_ident));
         let (each_slot, count) = (self.active().map(|argument| argument.local("slot")), self.active().count());
         let parts = bundle(self.active().map(|argument| argument.local("part")));
-        let (dy_type, gradient) = (self.dy_type(), self.gradient(form));
+        let (open, gradient, deliver) =
+            (self.open("slot", &slots, &seed, &dy), self.gradient(form), self.deliver("slot", "part"));
         quote! {
-            let mut #slots = #slots;
-            #(#open)*
+            #open
             let #wanted: [bool; #count] = [#(#each_slot.is_some()),*];
-            let #dy: #dy_type = #adjoint;
             // Zero beats infinity, whatever the rule would say.
             if #wanted.contains(&true) && !#rt::is_all_zero(&#dy) {
                 let #parts = #gradient;
-                #(#deliver)*
+                #deliver
             }
         }
     }
 
-    fn define_zero(&self, name: &Ident, borrowed: TokenStream) -> TokenStream {
+    pub(super) fn define_zero(&self, name: &Ident, borrowed: TokenStream) -> TokenStream {
         let rt = &self.interface.rt;
         quote!(let #name = #rt::Differentiable::zero_tangent(#borrowed);)
     }

@@ -1,14 +1,44 @@
 //! What differentiable functions pass to one another. `docs/architecture.md` describes the contract.
 
+use super::{Witness, witness};
 use crate::{Scalar, Tangent, prim};
 
 /// How the chain rule multiplies.
 pub trait Mode: Copy {
+    /// Who chose between forward and reverse mode.
+    type Chooser: Chooser;
+
+    /// A witness for that.
+    #[inline(always)]
+    fn chooser(self) -> Witness<Self::Chooser> {
+        witness()
+    }
+
     /// An adjoint times a partial derivative.
     fn chain<T: Scalar>(self, a: T, b: T) -> T;
 
     /// A division inside a partial derivative.
     fn quotient<T: Scalar>(self, a: T, b: T) -> T;
+}
+
+/// [`User`] or [`Compiler`].
+pub trait Chooser {
+    /// Whether a rule for either mode will do.
+    const TAKES_ANY_RULE: bool;
+}
+
+/// The user has asked for a mode by name.
+pub enum User {}
+
+/// Paladium has picked it.
+pub enum Compiler {}
+
+impl Chooser for User {
+    const TAKES_ANY_RULE: bool = false;
+}
+
+impl Chooser for Compiler {
+    const TAKES_ANY_RULE: bool = true;
 }
 
 /// A zero factor gives zero, whatever the other one is.
@@ -20,7 +50,27 @@ pub struct Guarded;
 #[derive(Clone, Copy)]
 pub struct Unguarded;
 
+/// The mode `M`, in a sweep that the user has not asked for by name.
+#[derive(Clone, Copy)]
+pub struct Picking<M>(pub M);
+
+impl<M: Mode> Mode for Picking<M> {
+    type Chooser = Compiler;
+
+    #[inline(always)]
+    fn chain<T: Scalar>(self, a: T, b: T) -> T {
+        self.0.chain(a, b)
+    }
+
+    #[inline(always)]
+    fn quotient<T: Scalar>(self, a: T, b: T) -> T {
+        self.0.quotient(a, b)
+    }
+}
+
 impl Mode for Guarded {
+    type Chooser = User;
+
     #[inline(always)]
     fn chain<T: Scalar>(self, a: T, b: T) -> T {
         prim::chain(a, b)
@@ -33,6 +83,8 @@ impl Mode for Guarded {
 }
 
 impl Mode for Unguarded {
+    type Chooser = User;
+
     #[inline(always)]
     fn chain<T: Scalar>(self, a: T, b: T) -> T {
         a * b

@@ -1,6 +1,6 @@
 //! What stands in for the sweeps of a function that has none.
 
-use super::{Callee, Empty, Floats, Mode, Saved, Tape, Wants, Witness, callee};
+use super::{Callee, Dots, Empty, Floats, Mode, Saved, SavedDots, Tape, Wants, Witness, callee};
 
 /// The content of the arguments of a function with no derivative that returns a `Y`.
 #[diagnostic::on_unimplemented(
@@ -37,6 +37,9 @@ impl<const ARITY: usize, const WRITES: bool> Plain<ARITY, WRITES> {
     /// The sweeps, where this stands for the type that has the function's name.
     pub const SWEEPS: Self = Self::NEW;
 
+    /// Whether it has a derivative in each argument.
+    pub const ACTIVE: [bool; ARITY] = [false; ARITY];
+
     /// Nothing is known of its effects.
     #[inline(always)]
     pub fn is_repeatable<Y>(self, _: Witness<Y>, _depth: u32) -> bool {
@@ -65,6 +68,24 @@ impl<const ARITY: usize, const WRITES: bool> Plain<ARITY, WRITES> {
         _: &mut Saved,
         _: impl Sized,
         _: S,
+        _: impl Sized,
+    ) {
+    }
+
+    /// Does nothing.
+    #[inline(always)]
+    #[allow(clippy::too_many_arguments, reason = "the contract fixes the arguments")]
+    pub fn backward_dots<Y>(
+        self,
+        _: Witness<Y>,
+        _: impl Mode,
+        _: &mut Saved,
+        _: impl Sized,
+        _: impl Sized,
+        _: impl Sized,
+        _: &mut SavedDots,
+        _: impl Sized,
+        _: impl Sized,
         _: impl Sized,
     ) {
     }
@@ -99,6 +120,45 @@ macro_rules! plain {
                 _: bool,
                 $($arg: $arg,)+
                 _: S,
+                _: impl Sized,
+            ) -> Y {
+                function($($arg),+)
+            }
+
+            /// Calls the function. The sweeps without dots have checked that it needs none.
+            #[inline(always)]
+            pub fn forward_dots<$($arg,)+ Y, const COUNT: usize>(
+                self,
+                function: impl FnOnce($($arg),+) -> Y,
+                _: Witness<Y>,
+                _: impl Mode,
+                _: &mut Tape,
+                _: [bool; [$($at),+].len()],
+                $($arg: $arg,)+
+                _: bool,
+                _: &mut Dots<COUNT, Tape>,
+                _: impl Sized,
+                _: impl Sized,
+            ) -> Y {
+                function($($arg),+)
+            }
+
+            /// Calls the function.
+            #[inline(always)]
+            pub fn fused_dots<$($arg,)+ Y>(
+                self,
+                function: impl FnOnce($($arg),+) -> Y,
+                _: Witness<Y>,
+                _: impl Mode,
+                _: &mut Tape,
+                _: bool,
+                $($arg: $arg,)+
+                _: impl Sized,
+                _: impl Sized,
+                _: &mut Dots<1, Tape>,
+                _: impl Sized,
+                _: impl Sized,
+                _: impl Sized,
                 _: impl Sized,
             ) -> Y {
                 function($($arg),+)

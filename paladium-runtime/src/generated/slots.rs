@@ -40,6 +40,7 @@ slots! {
     [D: Tangent, const N: usize] &mut [D; N] => [D], |items, len| Some(&mut items[..len]);
     [D: ?Sized] &mut Sink => D, |_, _| None;
     [D: ?Sized] &mut [Sink] => D, |_, _| None;
+    [D: ?Sized] &mut Vec<Sink> => D, |_, _| None;
     [D: ?Sized, S: Slot<D>] Option<S> => D, |slot, len| slot.as_mut()?.tangent(len);
     [D: ?Sized, C, S: Slot<D>] Flagged<C, S> => D, |Flagged(_, slot), len| slot.tangent(len);
     [D: Tangent] Picked<'_, D> => D, |Picked(tangent), _| Some(tangent);

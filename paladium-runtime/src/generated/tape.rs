@@ -11,19 +11,19 @@ use super::lanes::Lanes;
 use crate::Tangent;
 
 thread_local! {
-    /// The memory of this thread's last tape, kept for its next one.
-    static SPARE: Cell<Vec<Line>> = const { Cell::new(Vec::new()) };
+    /// The memory of this thread's last tapes, kept for its next ones. Second derivatives use two at once.
+    static SPARE: [Cell<Vec<Line>>; 2] = const { [Cell::new(Vec::new()), Cell::new(Vec::new())] };
 }
 
 /// Frees the memory that this thread keeps between derivative calls.
 pub fn release_tape_memory() {
-    let _ = SPARE.try_with(Cell::take);
+    let _ = SPARE.try_with(|spares| spares.each_ref().map(Cell::take));
 }
 
 /// A stack of words. It takes no memory until something is pushed.
 #[derive(Default)]
 pub struct Tape {
-    lines: Vec<Line>,
+    pub(super) lines: Vec<Line>,
     top: usize,
     /// Each has a word, so they are dropped with the words, and a tape that is never used costs nothing.
     pub(super) parcels: ManuallyDrop<Vec<Parcel>>,
@@ -45,11 +45,11 @@ type Line = Lanes<f64>;
 const WORDS_IN_A_LINE: usize = size_of::<Line>() / size_of::<u64>();
 
 /// The part of a tape that a reverse sweep has yet to pop.
-pub struct Saved<'t>(&'t [u64], pub(super) &'t [Parcel]);
+pub struct Saved<'t>(pub(super) &'t [u64], pub(super) &'t [Parcel]);
 
 /// The words that `len` items take, with room to align them.
 #[inline(always)]
-fn words_for<T>(len: usize) -> usize {
+pub(super) fn words_for<T>(len: usize) -> usize {
     if len == 0 { 0 } else { (len * size_of::<T>()).div_ceil(size_of::<u64>()) + spare_words::<T>() }
 }
 
@@ -60,7 +60,7 @@ fn spare_words<T>() -> usize {
 
 /// Which of `count` words from the height `start` hold items.
 #[inline(always)]
-fn aligned<T>(start: usize, count: usize) -> Range<usize> {
+pub(super) fn aligned<T>(start: usize, count: usize) -> Range<usize> {
     let skipped = start.wrapping_neg() & spare_words::<T>();
     skipped..skipped + count - spare_words::<T>()
 }
@@ -161,7 +161,7 @@ impl Tape {
 #[inline(never)]
 fn grown(mut lines: Vec<Line>, needed: usize) -> Vec<Line> {
     if lines.is_empty() {
-        lines = SPARE.try_with(Cell::take).unwrap_or_default();
+        lines = SPARE.try_with(|[last, other]| last.replace(other.take())).unwrap_or_default();
     }
     if needed > lines.len() {
         lines.resize(needed.max(2 * lines.len()).max(16), Line::default());
@@ -180,7 +180,7 @@ impl Drop for Tape {
 
 #[inline(never)]
 fn keep_spare(lines: Vec<Line>, _dropped: Vec<Parcel>) {
-    let _ = SPARE.try_with(|spare| spare.set(lines));
+    let _ = SPARE.try_with(|[last, other]| other.set(last.replace(lines)));
 }
 
 impl<'t> Saved<'t> {
