@@ -74,7 +74,8 @@ fn scale_for_squares<T: Scalar>(x: &[T]) -> T {
 #[inline]
 fn shift<T: Scalar>(x: &[T]) -> T {
     let top = x.iter().fold(T::neg_infinity(), |top, &x| top.max(crate::stop_gradient(x)));
-    if top.is_finite() { top } else { T::zero() }
+    let zero = T::zero();
+    if top.is_finite() { top } else { zero }
 }
 
 /// `ln(sum(exp(x)))`, without overflow. It is `-inf` for no items.

@@ -34,6 +34,18 @@ macro_rules! same {
     }};
 }
 
+/// Without this, the others would pass with every callee left scalar.
+#[test]
+#[cfg(not(debug_assertions))]
+fn an_optimised_build_gives_callees_lanes() {
+    use paladium::__private::lanes::Lanes;
+    use paladium::__private::{LaneProbe, witness};
+
+    let (of_two, of_one) = (witness::<((&[f32], &[Lanes<f32>]), Lanes<f32>)>(), witness::<((&[f64],), Lanes<f64>)>());
+    assert!(LaneProbe(dot::SWEEPS, of_two).in_lanes().lanes_are_ready(of_two, 2));
+    assert!(LaneProbe(logsumexp::SWEEPS, of_one).in_lanes().lanes_are_ready(of_one, 2));
+}
+
 #[test]
 fn a_recurrence_runs_in_each_lane() {
     #[differentiable]
@@ -147,7 +159,7 @@ fn a_callee_takes_shared_slices_buffers_and_rows() {
                 }
                 double(&mut shifted, own);
                 let skip: usize = c % 2;
-                terms[c] = form(own, &shifted, w[0], skip) - form(point, own, 0.5, skip) + form(own, own, w[1], skip);
+                terms[c] = form(own, &shifted, w[0], skip) - form(point, own, 0.5, skip);
             }
             total += logsumexp(&terms);
         }

@@ -144,7 +144,9 @@ pub fn callee(
         let (name, float) = (item_ident(position), printer.spell(item));
         Some(quote!(#name: #rt::LaneItem<#float>))
     });
-    let (floats, bounds) = (own.type_params(), &own.where_clause);
+    let predicates = own.where_clause.iter().flat_map(|clause| &clause.predicates);
+    let predicates = predicates.filter(|predicate| bounds_by_a_trait(predicate));
+    let (floats, bounds) = (own.type_params(), quote!(where #(#predicates,)*));
     let generics = quote!(<#(#floats,)* #(#generics),*>);
     let slot_types = lanes.sweeps.params.iter().map(|param| match param.slot.map(|slot| writer.slot_type(slot)) {
         Some(tangent) => quote!(impl #rt::Slot<#tangent>),
@@ -152,7 +154,7 @@ pub fn callee(
     });
     let (output, arity) = (printer.spell(printer.vars[lanes.result].ty), types.len());
     let signature = quote!(((#(#types,)*), #output));
-    let (in_signature, lifetimes) = (words(&signature), words(bounds));
+    let (in_signature, lifetimes) = (words(&signature), words(&quote!(#generics #bounds)));
     if own.const_params().next().is_some()
         || own.type_params().any(|float| !in_signature.contains(&float.ident.to_string()))
         || own.lifetimes().any(|declared| lifetimes.contains(&declared.lifetime.ident.to_string()))
@@ -181,6 +183,11 @@ pub fn callee(
             pub fn fused_lanes #generics(#start, #tape: &mut #rt::Tape, #args: (#(#types,)*), #adjoints) -> #output #bounds #fused
         }
     })
+}
+
+fn bounds_by_a_trait(predicate: &syn::WherePredicate) -> bool {
+    let is_trait = |bound: &syn::TypeParamBound| matches!(bound, syn::TypeParamBound::Trait(_));
+    matches!(predicate, syn::WherePredicate::Type(predicate) if predicate.bounds.iter().any(is_trait))
 }
 
 struct Writer<'a> {
