@@ -1,9 +1,9 @@
 //! What a statement reads, writes and defines.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use crate::{
-    Arg, Atom, Call, Dotted, Expr, For, Foreign, Input, Kind, Mutability, Place, Step, Stmt, Sweep, TapeOp, Ty, Var,
+    Arg, Atom, Call, Closure, Dotted, Expr, For, Foreign, Input, Kind, Mutability, Place, Step, Stmt, Sweep, TapeOp, Ty, Var,
     Vars,
 };
 
@@ -255,7 +255,10 @@ impl Stmt {
     /// The variables that this statement or any inside it brings into scope.
     pub fn locals(&self) -> HashSet<Var> {
         let mut found = HashSet::new();
-        self.walk(&mut |stmt| found.extend(stmt.defined()));
+        self.walk(&mut |stmt| {
+            found.extend(stmt.defined());
+            found.extend(stmt.closures().iter().flat_map(|closure| closure.params.iter().chain([&closure.result]).chain(&closure.dots)));
+        });
         found
     }
 
@@ -287,6 +290,17 @@ impl Stmt {
                 _ => {}
             });
         });
+        found
+    }
+}
+
+impl Closure {
+    /// The variables from outside that it mentions.
+    pub fn captured(&self) -> BTreeSet<Var> {
+        let mut found = BTreeSet::new();
+        self.body.iter().for_each(|stmt| stmt.mentions(&mut |var| _ = found.insert(var)));
+        let own = self.params.iter().chain([&self.result]).chain(&self.dots).copied();
+        own.chain(self.body.iter().flat_map(Stmt::locals)).for_each(|var| _ = found.remove(&var));
         found
     }
 }

@@ -92,6 +92,10 @@ impl Flows {
                 let active = call.args.iter().zip(&call.active).filter(|(_, active)| **active);
                 active.for_each(|(arg, _): (&Arg, _)| arg.uses(&mut note));
                 self.outputs.extend(&sources);
+                let params = call.closures.iter().flat_map(|closure| &closure.params);
+                self.outputs.extend(params.clone().chain(call.closures.iter().map(|closure| &closure.result)));
+                let written = targets.iter().chain(&call.result).filter(|_| call.varies);
+                self.inputs.extend(params.chain(written).filter(|&&var| !vars.types.is_discrete(vars[var].ty)));
             }
             _ => return,
         }

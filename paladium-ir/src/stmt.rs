@@ -107,6 +107,30 @@ pub struct Call {
     pub fuses: bool,
     /// If it is made in lanes, the pair of the types of its arguments and of its result.
     pub lanes: Option<Ty>,
+    /// Whether the callee's backward sweep can use the arguments again.
+    pub rereads: bool,
+    /// Whether a derivative may come in that no argument has: that of what a closure captures.
+    pub varies: bool,
+    /// The closures that the callee runs, any number of times.
+    pub closures: Vec<Closure>,
+}
+
+/// A closure in a [`Call`].
+///
+/// In a backward sweep it reverses one run of its original, and its variables are tangents. It takes the adjoints of
+/// the result and of what was left in the parameters, and gives those of the parameters.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Closure {
+    /// The argument that it stands in.
+    pub position: usize,
+    /// Its parameters.
+    pub params: Vec<Var>,
+    /// The variable that the body declares and stores the result in.
+    pub result: Var,
+    /// In a dotted sweep, the dots of the parameters and then that of the result, which the body does not declare.
+    pub dots: Vec<Var>,
+    /// Its statements, from which nothing jumps out.
+    pub body: Block,
 }
 
 /// An argument of a [`Call`].
@@ -209,22 +233,24 @@ impl Stmt {
 
     /// The blocks directly inside this statement.
     pub fn blocks(&self) -> impl Iterator<Item = &Block> {
-        let blocks = match self {
-            Stmt::If(_, then, otherwise) => [Some(then), Some(otherwise)],
-            Stmt::For(For { body, .. }) | Stmt::Loop(body) | Stmt::Scope(_, body) => [Some(body), None],
-            _ => [None, None],
+        let (blocks, closures) = match self {
+            Stmt::If(_, then, otherwise) => ([Some(then), Some(otherwise)], None),
+            Stmt::For(For { body, .. }) | Stmt::Loop(body) | Stmt::Scope(_, body) => ([Some(body), None], None),
+            Stmt::Call(Call { closures, .. }) => ([None, None], Some(closures)),
+            _ => ([None, None], None),
         };
-        blocks.into_iter().flatten()
+        blocks.into_iter().flatten().chain(closures.into_iter().flatten().map(|Closure { body, .. }| body))
     }
 
     /// The blocks directly inside this statement.
     pub fn blocks_mut(&mut self) -> impl Iterator<Item = &mut Block> {
-        let blocks = match self {
-            Stmt::If(_, then, otherwise) => [Some(then), Some(otherwise)],
-            Stmt::For(For { body, .. }) | Stmt::Loop(body) | Stmt::Scope(_, body) => [Some(body), None],
-            _ => [None, None],
+        let (blocks, closures) = match self {
+            Stmt::If(_, then, otherwise) => ([Some(then), Some(otherwise)], None),
+            Stmt::For(For { body, .. }) | Stmt::Loop(body) | Stmt::Scope(_, body) => ([Some(body), None], None),
+            Stmt::Call(Call { closures, .. }) => ([None, None], Some(closures)),
+            _ => ([None, None], None),
         };
-        blocks.into_iter().flatten()
+        blocks.into_iter().flatten().chain(closures.into_iter().flatten().map(|Closure { body, .. }| body))
     }
 
     /// Visits this statement and every one inside it, in order.
@@ -241,6 +267,16 @@ impl Stmt {
     /// Whether this is a loop.
     pub fn is_loop(&self) -> bool {
         matches!(self, Stmt::For(_) | Stmt::Loop(_))
+    }
+
+    /// Whether the blocks of this statement may run more than once.
+    pub fn repeats(&self) -> bool {
+        self.is_loop() || !self.closures().is_empty()
+    }
+
+    /// The closures of a call.
+    pub fn closures(&self) -> &[Closure] {
+        if let Stmt::Call(call) = self { &call.closures } else { &[] }
     }
 
     /// Whether this statement itself pushes to the tape or pops from it.

@@ -14,7 +14,7 @@ pub const FLOATS: &str = "Float FloatCore Real Scalar";
 
 /// Traits that neither floats alone nor differentiable methods are known by.
 const SAY_NOTHING: &str = "Copy Clone Debug Display Default Send Sync Sized Into AsRef PartialEq Eq PartialOrd Ord Hash \
-    Differentiable Parameters Fn FnMut FnOnce";
+    Differentiable Parameters Fn FnMut FnOnce Pointer";
 
 /// The row that an operator trait is on floats, and whether the trait is the assigning form.
 pub fn operator(name: &str) -> Option<(Ident, bool)> {
@@ -96,7 +96,7 @@ fn holds_plainly(ty: &Type, name: &Ident) -> bool {
 
 impl Signature {
     fn differentiated_types(&self) -> impl Iterator<Item = &Type> {
-        let active = self.parameters.iter().filter(|parameter| parameter.is_active && parameter.closure.is_none());
+        let active = self.parameters.iter().filter(|parameter| parameter.is_active);
         active.map(|parameter| &parameter.ty).chain([&self.differentiated])
     }
 
@@ -106,7 +106,7 @@ impl Signature {
     }
 
     /// What the differentiable traits among the bounds of `name` say of themselves.
-    fn summaries(&self, name: &Ident) -> impl Iterator<Item = &Summary> {
+    fn summaries(&self, name: &Ident) -> impl Iterator<Item = Summary> {
         bounds_of(&self.generics, name).into_iter().filter_map(|bound| self.answers.summary(trait_path(bound)?))
     }
 

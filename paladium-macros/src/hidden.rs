@@ -28,6 +28,12 @@ pub fn item(part: &str, stem: &str) -> Ident {
     format_ident!("__paladium_{part}_of_{stem}")
 }
 
+/// For a function that returns a closure, the function that computes what that captures.
+pub const CAPTURES: &str = "__paladium_captures";
+
+/// The function that runs that closure.
+pub const CALL: &str = "__paladium_call";
+
 /// What stands for `Self` outside its trait.
 pub fn this() -> Ident {
     format_ident!("Implementor")

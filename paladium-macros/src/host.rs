@@ -1,9 +1,9 @@
 //! The Rust tokens that the IR refers to without reading them.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use paladium_ir::rules::Prim;
-use paladium_ir::{Place, Snippet, Ty};
+use paladium_ir::{Place, Snippet, Ty, Var};
 use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::ext::IdentExt;
@@ -22,6 +22,8 @@ pub enum Target {
         turbofish: Option<syn::AngleBracketedGenericArguments>,
         lends_mutably: bool,
     },
+    /// The closure that is the parameter at this position, and has this name.
+    Callback(usize, Ident),
     /// The operator that is this row on floats, or else a conversion. `plain` is a closure that applies it.
     Operator {
         row: Option<Prim>,
@@ -37,7 +39,7 @@ impl Target {
             Target::Function(path) | Target::Associated { path: syn::ExprPath { path, .. }, .. } => {
                 path.segments.last().map(|segment| segment.ident.unraw().to_string()).unwrap_or_default()
             }
-            Target::Method { name, .. } => name.unraw().to_string(),
+            Target::Method { name, .. } | Target::Callback(_, name) => name.unraw().to_string(),
             Target::Operator { row, .. } => row.map_or("from", Prim::name).into(),
         }
     }
@@ -53,7 +55,23 @@ pub struct Callee {
     pub writes: bool,
     /// What each argument is computed from. For a mutable one, that includes the others.
     pub origins: Vec<Origin>,
+    /// The arguments that are mutable references.
+    pub lent: Vec<usize>,
+    /// The arguments that are closures with derivatives.
+    pub closures: HashMap<usize, Passed>,
 }
+
+/// A closure that is passed with its derivative.
+#[derive(Clone, Copy)]
+pub enum Passed {
+    /// One that is written in the function, and whether it captures differentiated values.
+    Written { captures: bool },
+    /// The function's own parameter at this position.
+    Onward(usize),
+}
+
+/// What stands for a closure in the code that lends it.
+pub const CLOSURE: Holes = Holes("__paladium_closure_");
 
 /// What an active value is computed from.
 #[derive(Clone, PartialEq)]
@@ -80,6 +98,10 @@ pub struct Host {
     pub callees: HashMap<Snippet, Callee>,
     /// The checks that stand for the host code with these snippets.
     pub expectations: HashMap<Snippet, Expectation>,
+    /// For each closure parameter that has a derivative, which of its arguments may have one.
+    pub callbacks: BTreeMap<usize, Vec<bool>>,
+    /// The parameters of the closures that are passed. The callee says whether they have derivatives.
+    pub closure_params: HashSet<Var>,
     /// The names of the generic float types.
     pub generic_floats: HashSet<Snippet>,
     /// The types of the user's float literals, none of which can be generic.

@@ -1,5 +1,6 @@
 //! Paladium's procedural macros. Use them through the `paladium` crate.
 
+mod callback;
 mod configure;
 mod derive;
 

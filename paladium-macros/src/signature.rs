@@ -3,11 +3,13 @@
 use std::collections::HashSet;
 
 use paladium_ir::{Mutability, Wrapper};
+use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident};
 use syn::ext::IdentExt;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Error, FnArg, Ident, Pat, Type, parse_quote};
 
+use crate::callback::Callback;
 use crate::emit::SlotKind;
 use crate::generics::{bounds, bounds_of, mentions, trait_path};
 use crate::host::{private_ident, words};
@@ -26,7 +28,10 @@ pub struct Parameter {
     pub is_active: bool,
     /// The fields that they give it in, if not in the whole.
     pub picks: Vec<syn::Member>,
-    pub closure: Option<()>,
+    /// Its signature, if it is a closure that a derivative may come out of.
+    pub closure: Option<Callback>,
+    /// Whether that derivative is asked for, though the function may give the closure no differentiated value.
+    pub wants_captures: bool,
 }
 
 /// The `impl` or the trait that a function belongs to.
@@ -67,6 +72,16 @@ impl Parameter {
         if self.is_receiver() { "self".into() } else { self.name.unraw().to_string() }
     }
 
+    /// The type in which a backward sweep may be given it again. A closure never is.
+    pub fn again_ty(&self) -> TokenStream {
+        if self.closure.is_some() { quote::quote!(()) } else { self.ty.to_token_stream() }
+    }
+
+    /// Its type in the plain function.
+    pub fn plain_ty(&self) -> TokenStream {
+        self.closure.as_ref().filter(|closure| closure.is_pointer).map_or(self.ty.to_token_stream(), Callback::pointer)
+    }
+
     pub fn is_mutable_reference(&self) -> bool {
         matches!(Written::of(&self.ty), Written::Ref(_, Mutability::Mutable))
     }
@@ -87,6 +102,8 @@ pub struct Signature {
     pub aux: bool,
     pub owner: Option<Owner>,
     pub answers: Answers,
+    /// Whether a trait has fixed its slots.
+    pub is_declared: bool,
 }
 
 impl Signature {
@@ -120,10 +137,15 @@ impl Signature {
             };
             generics.visit_type_mut(&mut ty);
             let is_closure = written::is_function(bounds_of(&generics.0, written::referent(&ty)));
+            let closure = Callback::of(&ty, &generics.0).filter(|closure| {
+                !closure.is_discrete()
+                    && options.rules.is_none()
+                    && !matches!(Written::of(written::referent(&ty)), Written::Other(Type::BareFn(_)))
+            });
             let can_be_active = !written::is_plainly_discrete(&ty) && !is_closure;
             let listed: Vec<&Wrt> =
                 options.wrt.iter().flatten().filter(|listed| listed.name.unraw() == written_name.unraw()).collect();
-            if let (Some(listed), false) = (listed.first(), can_be_active) {
+            if let (Some(listed), false) = (listed.first(), can_be_active || closure.is_some()) {
                 refuse(
                     listed,
                     &format!("`{written_name}` holds no floats, so it has no derivative; leave it out of `wrt(..)`"),
@@ -144,7 +166,8 @@ impl Signature {
                 ty,
                 is_active: can_be_active && is_wanted,
                 picks,
-                closure: None,
+                wants_captures: closure.is_some() && is_wanted,
+                closure,
             });
         }
         let wrt = options.wrt.as_deref().unwrap_or_default();
@@ -192,6 +215,7 @@ impl Signature {
             value,
             differentiated,
             aux,
+            is_declared: context.declared.is_some() || context.owner.as_ref().is_some_and(|owner| owner.is_trait),
             owner: context.owner,
             answers: context.answers,
         }
@@ -212,6 +236,18 @@ impl Signature {
             None => output = value,
         }
         output
+    }
+
+    /// The function pointer that stands for the generic parameter `name` in a backward sweep, if that is the type of
+    /// closures and no more. Its own type would keep what they borrow borrowed.
+    pub fn stand_in_for(&self, name: &Ident) -> Option<TokenStream> {
+        let mut users = self.parameters.iter().filter(|parameter| mentions(&parameter.ty, name));
+        let pointer = users.clone().next()?.closure.as_ref()?.pointer();
+        let is_alone =
+            users.all(|user| words(written::referent(&user.ty)) == [name.to_string()]) && !mentions(&self.output, name);
+        let is_own =
+            !self.owner.iter().flat_map(|owner| owner.generics.type_params()).any(|outer| outer.ident == *name);
+        (is_alone && is_own).then_some(pointer)
     }
 
     /// The names of the traits that the function is known to see.
@@ -279,7 +315,13 @@ impl VisitMut for NameElided {
             // bound makes the lifetime early-bound in every `impl` of a trait alike.
             let held: Vec<Ident> =
                 self.0.type_params().map(|held| held.ident.clone()).filter(|held| mentions(elem, held)).collect();
-            let bounds: syn::WhereClause = parse_quote!(where #lifetime: #lifetime, #(#held: #lifetime),*);
+            let inner = self
+                .0
+                .lifetimes()
+                .map(|inner| &inner.lifetime)
+                .filter(|inner| words(elem).contains(&inner.ident.to_string()));
+            let bounds: syn::WhereClause =
+                parse_quote!(where #lifetime: #lifetime, #(#inner: #lifetime,)* #(#held: #lifetime),*);
             self.0.make_where_clause().predicates.extend(bounds.predicates);
         }
         if let (Type::ImplTrait(syn::TypeImplTrait { bounds, .. }), None) = (&ty, &self.1) {

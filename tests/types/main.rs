@@ -7,11 +7,12 @@
 #[path = "../behaviour/oracle.rs"]
 mod oracle;
 
+mod closures;
 pub mod derive;
+mod libraries;
 mod methods;
 mod operators;
 mod rules;
 mod rules_as_callees;
 mod tangents;
 mod traits;
-mod vector;

@@ -2,7 +2,7 @@
 
 use paladium::prelude::*;
 
-use crate::vector::{Vec3, Vec3Tangent};
+use library::{Vec3, Vec3Tangent};
 
 #[derive(Clone, Debug, Differentiable)]
 struct Line {

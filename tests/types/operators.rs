@@ -4,7 +4,7 @@ use std::ops::{Add, Index, IndexMut, Mul, Sub};
 
 use paladium::prelude::*;
 
-use crate::vector::Vec3;
+use library::Vec3;
 
 #[test]
 fn arithmetic_with_floats_on_either_side() {

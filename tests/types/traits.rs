@@ -2,7 +2,7 @@
 
 use paladium::prelude::*;
 
-use crate::vector::Vec3;
+use library::Vec3;
 
 #[differentiable]
 trait Surface {

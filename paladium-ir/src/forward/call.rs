@@ -28,7 +28,8 @@ impl Dotter<'_> {
             result: call.result.and_then(|result| self.zero_cell(result, out)).map(Place::from),
             records: self.records.map_or(Atom::Bool(true), Atom::from),
         };
-        out.push(Stmt::Call(Call { sweep: Sweep::Dotted(Box::new(dotted)), ..call.clone() }));
+        let closures = self.closures(&call.closures, &dotted, out);
+        out.push(Stmt::Call(Call { sweep: Sweep::Dotted(Box::new(dotted)), closures, ..call.clone() }));
     }
 
     /// The place that lends the dot of `arg`. It shares no variable with the `earlier` ones.

@@ -9,6 +9,7 @@
 
 mod activity;
 mod call;
+mod closure;
 mod place;
 mod spread;
 mod stmt;
@@ -67,10 +68,12 @@ pub fn forward(function: &mut Function, sweeps: &Sweeps) -> DottedSweeps {
     let wide = spread::spread(&mut function.vars, &mut forward.block, outer, (direction, count));
     let gains =
         |stmt: &Stmt| stmt.is_loop() || matches!(stmt, Stmt::Call(call) if matches!(call.sweep, Sweep::Fused { .. }));
+    // A closure can only share the dots that it captures if they are wide.
+    let has_closures = |stmt: &Stmt| matches!(stmt, Stmt::Call(call) if call.varies || !call.closures.is_empty());
     DottedSweeps {
         forward,
         backward: dotted(function, sweeps, &sweeps.backward, None),
-        joint: contains(&sweeps.joint, gains).then(|| dotted(function, sweeps, &sweeps.joint, None)),
+        joint: (contains(&sweeps.joint, gains) && !contains(&sweeps.joint, has_closures)).then(|| dotted(function, sweeps, &sweeps.joint, None)),
         spread: Spread { records, count, direction, wide },
     }
 }

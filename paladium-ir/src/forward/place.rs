@@ -15,7 +15,7 @@ pub fn spent(block: &Block) -> HashSet<Var> {
             });
             own.extend(stmt.defined());
             let mut inner = HashSet::new();
-            let own = if stmt.is_loop() { &mut inner } else { &mut *own };
+            let own = if stmt.repeats() { &mut inner } else { &mut *own };
             stmt.blocks().for_each(|block| visit(block, own, counts, found));
         }
     }
@@ -105,6 +105,11 @@ impl Dotter<'_> {
             let moves = consumes && self.is_moved(place, &source, target);
             return out.push(Stmt::Let(target, if moves { Expr::Take(source) } else { Expr::Clone(source) }));
         };
+        self.copy_if_wanted(target, source, wanted, out);
+    }
+
+    /// Defines `target` as a copy of the dot at `source`, which is zero without the flag `wanted`.
+    pub(super) fn copy_if_wanted(&mut self, target: Var, source: Place, wanted: Var, out: &mut Block) {
         let copy = self.temporary(target);
         let read = vec![Stmt::Let(copy, Expr::Clone(source)), Stmt::Store(target.into(), copy.into())];
         out.extend([Stmt::Let(target, Expr::Zero), Stmt::If(wanted.into(), read, Block::new())]);

@@ -1,5 +1,6 @@
 //! The caller's side of the call contract.
 
+use super::closure::Reversed;
 use super::frame::Keeping;
 use super::recall::Source;
 use super::{Reverser, tangent_var};
@@ -17,9 +18,9 @@ struct Slots {
     floats: Vec<(Var, Var)>,
 }
 
-impl Reverser<'_> {
+impl<'a> Reverser<'a> {
     /// Appends a call's backward sweep to `out`, and returns its forward sweep.
-    pub(super) fn call(&mut self, call: &Call, out: &mut Block) -> Block {
+    pub(super) fn call(&mut self, call: &'a Call, out: &mut Block) -> Block {
         let seed = call.result.and_then(|result| {
             if !self.vars.is_float(result) {
                 return self.tangents.get(&result).map(|&tangent| tangent.into());
@@ -32,16 +33,25 @@ impl Reverser<'_> {
         let (again, flags) = call
             .args
             .iter()
-            .map(|arg| self.again(arg, &mut forward).unzip())
+            .map(|arg| call.rereads.then(|| self.again(arg, &mut forward)).flatten().unzip())
             .map(|(again, flag)| (again, flag.unwrap_or(Atom::Bool(false))))
             .unzip();
+        let Reversed { forward: closures, backward, after } = self.closures(&call.closures, &slots, out);
         let sweep = Sweep::Backward { again, slots, seed };
-        out.push(Stmt::Call(Call { args: Vec::new(), active: Vec::new(), result: None, sweep, ..*call }));
+        out.push(Stmt::Call(Call {
+            args: Vec::new(),
+            active: Vec::new(),
+            result: None,
+            sweep,
+            closures: backward,
+            ..*call
+        }));
+        out.extend(after);
         for (arg, slot) in floats {
             let adjoint = self.vars.define(out, self.vars[arg].ty, Expr::Read(slot.into()));
             self.contribute(arg.into(), Signed(Sign::Plus, adjoint.into()), out);
         }
-        forward.push(Stmt::Call(Call { sweep: Sweep::Forward(flags), ..call.clone() }));
+        forward.push(Stmt::Call(Call { sweep: Sweep::Forward(flags), closures, ..call.clone() }));
         forward
     }
 

@@ -27,7 +27,7 @@ impl<'a> Reverser<'a> {
     /// The joint sweep of the open block's current statement, if it can have one.
     pub(super) fn fuse(&mut self, stmt: &'a Stmt, out: &mut Block) -> Option<Block> {
         let is_call = matches!(stmt, Stmt::Call(call) if call.fuses);
-        if !is_call && stmt.blocks().next().is_none() {
+        if !is_call && (stmt.blocks().next().is_none() || !stmt.closures().is_empty()) {
             return None;
         }
         let mut footprint = self.footprint(stmt);

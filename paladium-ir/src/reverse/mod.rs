@@ -6,6 +6,7 @@
 
 mod adjoint;
 mod call;
+mod closure;
 mod control;
 mod frame;
 mod fuse;
@@ -189,7 +190,8 @@ impl<'a> Reverser<'a> {
         let may_borrow = |var: &Var| vars.types.may_borrow(vars[*var].ty);
         for stmt in body {
             stmt.walk(&mut |stmt| {
-                if stmt.blocks().next().is_some() || matches!(stmt, Stmt::Let(_, Expr::Clone(_))) {
+                let is_compound = stmt.blocks().next().is_some() && stmt.closures().is_empty();
+                if is_compound || matches!(stmt, Stmt::Let(_, Expr::Clone(_))) {
                     return;
                 }
                 let mut sources = Vec::new();

@@ -32,7 +32,7 @@ impl Sharing {
                 used.map_atoms(&mut |atom| atom.var().and_then(|var| self.replaced.get(&var)).copied().unwrap_or(atom));
             });
             let written = stmt.written(vars);
-            if stmt.is_loop() {
+            if stmt.repeats() {
                 self.forget(&written);
             }
             stmt.blocks_mut().for_each(|inner| self.block(vars, inner));

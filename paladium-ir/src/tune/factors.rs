@@ -28,7 +28,7 @@ impl Factors {
     /// `varying` holds the variables that the innermost loop defines or writes.
     fn block(&mut self, vars: &mut Vars, block: &mut Block, varying: Option<&HashSet<Var>>) {
         for mut stmt in std::mem::take(block) {
-            let own = stmt.is_loop().then(|| &stmt.locals() | &stmt.written(vars));
+            let own = stmt.repeats().then(|| &stmt.locals() | &stmt.written(vars));
             stmt.blocks_mut().for_each(|inner| self.block(vars, inner, own.as_ref().or(varying)));
             if let Stmt::Let(var, expr) = &mut stmt {
                 let is_steady = |var: &Var| self.steady.contains(var) || varying.is_some_and(|all| !all.contains(var));

@@ -126,7 +126,7 @@ fn stands_in_the_way(stmt: &Stmt) -> bool {
     match stmt {
         Stmt::Let(_, Expr::Foreign(foreign)) => foreign.effect == Effect::Unknown,
         Stmt::For(_) | Stmt::Loop(_) | Stmt::Break(..) | Stmt::Abort(_) | Stmt::Unreachable | Stmt::Run(..) => true,
-        _ => false,
+        _ => stmt.repeats(),
     }
 }
 

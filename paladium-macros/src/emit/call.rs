@@ -96,6 +96,7 @@ impl Printer<'_> {
         let (rt, alias) = (self.rt.clone(), alias(snippet, callee));
         let tokens = match &callee.target {
             Target::Function(_) => quote!(#alias::SWEEPS),
+            Target::Callback(..) => unreachable!("a closure has no sweeps"),
             Target::Associated { .. } | Target::Method { .. } => {
                 let found = self.witness(Witnessed::Callee(snippet.0));
                 let sweeps = matches!(callee.target, Target::Method { .. }).then(|| quote!(.sweeps()));
@@ -170,13 +171,17 @@ impl Printer<'_> {
                     quote!(#[inline(always)] |#(#names),*| #receiver.#method #turbofish(#(#others),*)),
                 )
             }
+            Target::Callback(..) => unreachable!("a closure is called as it is"),
             Target::Operator { plain, .. } => (TokenStream::new(), locate(quote!(#[inline(always)] #plain), span)),
         }
     }
 
     pub fn call(&mut self, call: &Call) -> TokenStream {
         let callee = &self.host.callees[&call.callee];
-        let (rt, span) = (self.rt.clone(), callee.span);
+        if let Target::Callback(position, _) = callee.target {
+            return self.call_back(position, call, callee);
+        }
+        let span = callee.span;
         let (site, sweeps) = (self.witness(Witnessed::Site(call.callee.0)), self.sweeps(call.callee));
         let [mode, tape, saved, once] = ["mode", "tape", "saved", "once"].map(|part| self.fixed(part));
         let method =
@@ -186,10 +191,13 @@ impl Printer<'_> {
             Some(method) if at == 0 => quote_spanned!(span=> #method.get().#step(#code)),
             _ => code,
         };
-        let arg = |(at, (arg, &span))| locate(adapt(at, quote!(receiver), self.arg(arg, callee)), span);
+        let arg = |(at, (arg, &span))| {
+            let code = locate(adapt(at, quote!(receiver), self.arg(arg, callee)), span);
+            self.with_closure(code, call, at)
+        };
         let args: Vec<TokenStream> = call.args.iter().zip(&callee.arg_spans).enumerate().map(arg).collect();
         let (sweep, suffix, dots) = match &call.sweep {
-            Sweep::Dotted(dotted) => (&dotted.sweep, "_dots", locate(self.dot_arguments(dotted, &sweeps), span)),
+            Sweep::Dotted(dotted) => (&dotted.sweep, "_dots", locate(self.dot_arguments(call, dotted, &sweeps), span)),
             sweep => (sweep, "", TokenStream::new()),
         };
         let named = |sweep: &str| format_ident!("{sweep}{suffix}", span = span);
@@ -200,7 +208,7 @@ impl Printer<'_> {
                 (named("forward"), quote!([#(#given),*], #(#args,)* #dots))
             }
             Sweep::Fused { slots, seed, once: outside_loops } => {
-                let (slots, seed) = (self.slots(slots, callee), self.atom(*seed));
+                let (slots, seed) = (self.slots(slots, call), self.atom(*seed));
                 let once = if *outside_loops { quote!(#once) } else { quote!(false) };
                 (named("fused"), quote!(#once, #(#args,)* #slots, #seed, #dots))
             }
@@ -214,20 +222,29 @@ impl Printer<'_> {
                 };
                 let again: Vec<TokenStream> = again.iter().enumerate().map(supply).collect();
                 let (slots, seed) =
-                    (self.slots(slots, callee), seed.map_or(quote!(#sweeps.unused()), |seed| self.atom(seed).0));
+                    (self.slots(slots, call), seed.map_or(quote!(#sweeps.unused()), |seed| self.atom(seed).0));
                 let backward = named("backward");
                 return quote_spanned!(span=> #sweeps.#backward(#site, #mode, #saved, (#(#again,)*), #slots, #seed, #dots););
             }
         };
         let (resolve, function) = self.resolve(call);
         let value = quote_spanned!(span=> #sweeps.#sweep(#function, #site, #mode, #tape, #rest));
-        let value = if resolve.is_empty() { value } else { quote!({ #resolve #value }) };
+        let shield = self.before_closures(call);
+        self.result_of(
+            call,
+            if resolve.is_empty() && shield.is_empty() { value } else { quote!({ #resolve #shield #value }) },
+        )
+    }
+
+    /// Defines the result of `call`, if it has one, as `value`.
+    pub fn result_of(&mut self, call: &Call, value: TokenStream) -> TokenStream {
+        let rt = &self.rt;
         let Some(result) = call.result else { return quote!(#value;) };
         let value = if self.vars.is_scalar(result) { quote!(#rt::bare(&#value)) } else { value };
         self.define(result, Code(value, Level::Primary))
     }
 
-    fn arg(&mut self, arg: &Arg, callee: &Callee) -> TokenStream {
+    pub fn arg(&mut self, arg: &Arg, callee: &Callee) -> TokenStream {
         match arg {
             Arg::Value(atom) => self.atom(*atom).0,
             Arg::Place(place) => self.place(place, false).0,
@@ -259,11 +276,15 @@ impl Printer<'_> {
         quote!(if #flag { #value } else { #option::None })
     }
 
-    pub fn slots(&mut self, slots: &[Option<Place>], callee: &Callee) -> TokenStream {
+    pub fn slots(&mut self, slots: &[Option<Place>], call: &Call) -> TokenStream {
+        let callee = &self.host.callees[&call.callee];
         let (rt, spans) = (self.rt.clone(), &callee.arg_spans);
         let span =
             slots.iter().zip(spans).rfind(|(slot, _)| slot.is_some()).map_or(Span::call_site(), |(_, span)| *span);
-        let slot = |((slot, &span), origin): ((&Option<Place>, &Span), &Origin)| {
+        let slot = |(at, ((slot, &span), origin)): (usize, ((&Option<Place>, &Span), &Origin))| {
+            if let Some(&passed) = callee.closures.get(&at) {
+                return self.closure_slot(passed, call, at);
+            }
             let Some(place) = slot else { return locate(quote!(#rt::Discard), span) };
             let mut slot = self.borrow(place, Mutability::Mutable).0;
             if let Some(wanted) = self.vars[place.root].tangent.and_then(|tangent| tangent.wanted) {
@@ -276,7 +297,7 @@ impl Printer<'_> {
             }
             locate(slot, span)
         };
-        let slots = slots.iter().zip(spans).zip(&callee.origins).map(slot);
+        let slots = slots.iter().zip(spans).zip(&callee.origins).enumerate().map(slot);
         // rustc reports a slot that does not fit at the whole tuple.
         quote_spanned!(span=> (#(#slots,)*))
     }

@@ -56,7 +56,9 @@ impl Printer<'_> {
 
     /// A witness for the tangent type of `place`.
     fn tangent_witness(&mut self, place: &Place) -> TokenStream {
-        let (rt, root) = (self.rt.clone(), self.witness(Witnessed::Tangent(place.root)));
+        let is_given = self.host.closure_params.contains(&place.root);
+        let root = self.witness(if is_given { Witnessed::Needed(place.root) } else { Witnessed::Tangent(place.root) });
+        let rt = self.rt.clone();
         place.path.iter().fold(quote!(#root), |whole, &step| match step {
             _ if let Some(key) = self.key_of(step) => quote!(#whole.field::<#key>()),
             Step::Index(_) => quote!(#whole.item()),
@@ -73,7 +75,7 @@ impl Printer<'_> {
     fn content_of(&mut self, place: &Place) -> TokenStream {
         let (rt, ty) = (self.rt.clone(), self.vars[place.root].ty);
         match self.vars.types.kind(ty) {
-            Kind::Float => quote!(#rt::witness::<#rt::Floats>()),
+            Kind::Float if !self.host.closure_params.contains(&place.root) => quote!(#rt::witness::<#rt::Floats>()),
             Kind::Int | Kind::Bool => quote!(#rt::witness::<#rt::Empty>()),
             _ => {
                 let tangent = self.tangent_witness(place);

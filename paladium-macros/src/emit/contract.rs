@@ -24,14 +24,26 @@ pub enum SlotKind {
     Items,
     /// Its tangent, of which only some fields are complete.
     Partial,
+    /// The reverse of a closure.
+    Callback,
 }
 
-const LETTERS: [(SlotKind, char); 4] =
-    [(SlotKind::Passive, 'p'), (SlotKind::Whole, 'w'), (SlotKind::Items, 'i'), (SlotKind::Partial, 'f')];
+const LETTERS: [(SlotKind, char); 5] = [
+    (SlotKind::Passive, 'p'),
+    (SlotKind::Whole, 'w'),
+    (SlotKind::Items, 'i'),
+    (SlotKind::Partial, 'f'),
+    (SlotKind::Callback, 'c'),
+];
 
 impl SlotKind {
     pub fn letter(self) -> char {
         LETTERS.iter().find(|(kind, _)| *kind == self).map_or('?', |(_, letter)| *letter)
+    }
+
+    /// Whether the slot points to a tangent.
+    pub fn is_tangent(self) -> bool {
+        !matches!(self, SlotKind::Passive | SlotKind::Callback)
     }
 
     /// Whether the slot takes the whole derivative.
@@ -78,11 +90,19 @@ impl Interface<'_> {
         if kind == SlotKind::Items { self.buffer(parameter) } else { self.tangent(&parameter.ty) }
     }
 
-    /// The type of a tuple of slots for dots, each with the `bound` of its target. The sweeps without dots make the checks.
-    fn dot_slots(&self, slots: &[SlotKind], bound: impl Fn(TokenStream) -> TokenStream) -> TokenStream {
+    /// The type of a tuple of slots for dots, along any directions if `is_wide`. The sweeps without dots make the checks.
+    fn dot_slots(&self, slots: &[SlotKind], is_wide: bool) -> TokenStream {
+let rt = &self.rt;
         let bounds = self.signature.parameters.iter().zip(slots).map(|(parameter, &kind)| match kind {
-            SlotKind::Passive => quote!(::core::marker::Sized),
-            kind => bound(self.slot_target(parameter, kind)),
+            SlotKind::Callback if is_wide => {
+                let types = self.callback_types(parameter);
+                quote!(#rt::DotCallback<PALADIUM_DIRECTIONS, #types>)
+            }
+            SlotKind::Passive | SlotKind::Callback => quote!(::core::marker::Sized),
+            kind => match self.slot_target(parameter, kind) {
+                target if is_wide => quote!(#rt::DotSlot<PALADIUM_DIRECTIONS, #target>),
+                target => quote!(#rt::Slot<#target>),
+            },
         });
         quote!((#(impl #bounds,)*))
     }
@@ -91,6 +111,10 @@ impl Interface<'_> {
         let (rt, tangent) = (&self.rt, self.slot_target(parameter, kind));
         match kind {
             SlotKind::Passive => quote!(impl #rt::PassiveSlot),
+            SlotKind::Callback => {
+                let types = self.callback_types(parameter);
+                quote!(impl #rt::Callback<#types>)
+            }
             SlotKind::Partial => quote!(impl #rt::Slot<#tangent> + #rt::PartialSlot),
             _ if parameter.is_mutable_reference() => quote!(impl #rt::Slot<#tangent> + #rt::OutputSlot<#tangent>),
             _ => quote!(impl #rt::Slot<#tangent>),
@@ -107,9 +131,8 @@ impl Interface<'_> {
         let Interface { signature, rt, .. } = self;
         let (types, output): (Vec<_>, _) =
             (signature.parameters.iter().map(|parameter| &parameter.ty).collect(), &signature.output);
-        let narrow = self.dot_slots(slots, |target| quote!(#rt::Slot<#target>));
-        let wide = self.dot_slots(slots, |target| quote!(#rt::DotSlot<PALADIUM_DIRECTIONS, #target>));
-        let slots = signature.parameters.iter().zip(slots).map(|(parameter, &kind)| self.slot_type(parameter, kind));
+        let (narrow, wide) = (self.dot_slots(slots, false), self.dot_slots(slots, true));
+let slots = signature.parameters.iter().zip(slots).map(|(parameter, &kind)| self.slot_type(parameter, kind));
         let mut seed = self.tangent(&signature.differentiated);
         if signature.aux {
             seed = quote!((#seed, impl ::core::marker::Sized));
@@ -118,15 +141,18 @@ impl Interface<'_> {
             seed = quote!(::core::option::Option<#seed>);
         }
         let (one, arity) = (|name, ty| vec![(private_ident(name), ty)], names.len());
-        let function = one("function", quote!(impl ::core::ops::FnOnce(#(#types),*) -> #output));
+        let plain = signature.parameters.iter().map(Parameter::plain_ty);
+        let function = one("function", quote!(impl ::core::ops::FnOnce(#(#plain),*) -> #output));
         let (site, mode) = (one("site", self.site()), one("mode", quote!(impl #rt::Mode)));
-        let start = [function, site.clone(), mode.clone(), one("tape", quote!(&mut #rt::Tape))].concat();
+        let bare_site = one("site", self.bare_site());
+        let again_types = signature.parameters.iter().map(Parameter::again_ty);
+        let start = [function, site, mode.clone(), one("tape", quote!(&mut #rt::Tape))].concat();
         let arguments: Vec<_> = names.iter().zip(&types).map(|(name, ty)| (name.clone(), quote!(#ty))).collect();
         let adjoints = [one("slots", quote!((#(#slots,)*))), one("seed", seed.clone())].concat();
         let (saved, again) =
-            (one("saved", quote!(&mut #rt::Saved<'_>)), one("again", quote!((#(::core::option::Option<#types>,)*))));
+            (one("saved", quote!(&mut #rt::Saved<'_>)), one("again", quote!((#(::core::option::Option<#again_types>,)*))));
         let forward = [start.clone(), one("given", quote!([bool; #arity])), arguments.clone()].concat();
-        let backward = [site.clone(), mode, saved, again, adjoints.clone()].concat();
+        let backward = [bare_site.clone(), mode, saved, again, adjoints.clone()].concat();
         let fused = [start, one("once", quote!(bool)), arguments, adjoints].concat();
 
         let (result, aux) = (self.tangent(&signature.wrapped(signature.differentiated.clone())), signature.aux);
@@ -152,7 +178,7 @@ impl Interface<'_> {
                 quote!(()),
             ),
             declare("fused_dots", &[fused, narrow_tape, second, narrow_result], quote!(#output)),
-            declare("is_repeatable", &[site, one("depth", quote!(u32))], quote!(bool)),
+            declare("is_repeatable", &[bare_site, one("depth", quote!(u32))], quote!(bool)),
         ]
     }
 }

@@ -1,6 +1,6 @@
 //! Dots as Rust: those that are wide, their tape, and the calls that pass them.
 
-use paladium_ir::{Atom, Dotted, Expr, Kind, Mutability, Place, Stmt, Sweep, TapeOp, Ty, Var};
+use paladium_ir::{Atom, Call, Dotted, Expr, Kind, Mutability, Place, Stmt, Sweep, TapeOp, Ty, Var};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 
@@ -130,17 +130,23 @@ impl Printer<'_> {
         quote!(if #wanted { ::core::option::Option::Some(#slot) } else { ::core::option::Option::None })
     }
 
-    /// What a call passes to a sweep with dots, after what it passes to one without. `sweeps` is the callee.
-    pub fn dot_arguments(&mut self, dotted: &Dotted, sweeps: &TokenStream) -> TokenStream {
+    /// The same, or a slot of zeros where there is no place.
+    pub fn optional_dot_slot(&mut self, place: &Option<Place>, takes_directions: bool) -> TokenStream {
         let rt = self.rt.clone();
-        let mut slot = |place: &Option<Place>, takes_directions| {
-            place.as_ref().map_or(quote!(#rt::Discard), |place| self.dot_slot(place, takes_directions))
+        place.as_ref().map_or(quote!(#rt::Discard), |place| self.dot_slot(place, takes_directions))
+    }
+
+    /// What `call` passes to a sweep with dots, after what it passes to one without. `sweeps` is the callee.
+    pub fn dot_arguments(&mut self, call: &Call, dotted: &Dotted, sweeps: &TokenStream) -> TokenStream {
+        let (is_forward, closures) = (matches!(dotted.sweep, Sweep::Forward(_)), &self.host.callees[&call.callee].closures);
+        let argument = |(at, place)| match closures.get(&at).filter(|_| is_forward) {
+            Some(&passed) => self.closure_dots(passed, call, at),
+            None => self.optional_dot_slot(place, is_forward),
         };
-        let is_forward = matches!(dotted.sweep, Sweep::Forward(_));
-        let args: Vec<_> = dotted.args.iter().map(|place| slot(place, is_forward)).collect();
-        let slots: Vec<_> = dotted.slots.iter().map(|place| slot(place, false)).collect();
-        let result = slot(&dotted.result, true);
-        let seed = dotted.seed.map_or(quote!(#sweeps.unused()), |seed| self.atom(seed).within(Level::Comparison));
+        let args: Vec<_> = dotted.args.iter().enumerate().map(argument).collect();
+        let slots: Vec<_> = dotted.slots.iter().map(|place| self.optional_dot_slot(place, false)).collect();
+        let result = self.optional_dot_slot(&dotted.result, true);
+let seed = dotted.seed.map_or(quote!(#sweeps.unused()), |seed| self.atom(seed).within(Level::Comparison));
         let [tapes, saved] = ["dot_tape", "saved_dots"].map(|part| self.fixed(part));
         match dotted.sweep {
             Sweep::Forward(_) => {

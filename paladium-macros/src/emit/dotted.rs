@@ -33,7 +33,7 @@ impl Interface<'_> {
         let again =
             again.map(|(name, &supplied)| if supplied { quote!(#option::Some(#name)) } else { quote!(#option::None) });
         let lent = self.slots.iter().enumerate().map(|(at, &kind)| match syn::Index::from(at) {
-            _ if kind == SlotKind::Passive => quote!(#rt::Discard),
+            _ if !kind.is_tangent() => quote!(#rt::Discard),
             at => quote!(#rt::one(#rt::Lent(&mut #dots.#at))),
         });
         quote! {
@@ -77,6 +77,10 @@ impl Writer<'_> {
         let [is_recording, count, own] =
             [spread.records, spread.count, sweep.dots[&self.function.result]].map(|var| self.printer.name(var));
         let mut open = TokenStream::new();
+        for &at in self.printer.host.callbacks.keys() {
+            let (own, field) = (self.printer.callback_dots(at), syn::Index::from(at));
+            open.extend(quote!(let #own = ::core::cell::RefCell::new(#dots.#field);));
+        }
         for (at, dot) in self.used_dots(sweep) {
             let (parameter, field) = (&self.interface.signature.parameters[at], syn::Index::from(at));
             let (name, wanted) = (self.printer.name(dot), self.wanted(dot));

@@ -155,7 +155,11 @@ impl Entries<'_> {
         let slot = |(parameter, &kind): (&Parameter, &SlotKind)| {
             let (gradient, adjoint, ty) =
                 (local("grad", parameter), local("adjoint", parameter), self.interface.tangent(&parameter.ty));
-            match (kind != SlotKind::Passive, parameter.is_active, parameter.is_mutable_reference()) {
+            match (
+                kind.is_tangent(),
+                parameter.is_active,
+                parameter.is_mutable_reference(),
+            ) {
                 _ if kind == SlotKind::Partial => return quote!(#rt::Picked(&mut *#gradient)),
                 (false, ..) => return quote!(#rt::Discard),
                 (true, true, false) => return quote!(&mut *#gradient),
@@ -244,7 +248,7 @@ impl Entries<'_> {
         });
         let (declared, bounds, output, seed_type) = (
             self.declared(),
-            self.interface.bounds(),
+            self.interface.entry_bounds(),
             &signature.output,
             self.interface.tangent(&signature.differentiated),
         );
@@ -282,7 +286,7 @@ impl Entries<'_> {
         let (generics, named) = (self.interface.own_generics(), self.named());
         let ((declared, receive), zeros, name) = (self.declared_publicly(), self.zeros(), function.sig.ident.unraw());
         let (loss, value_type, bounds) =
-            (self.interface.tangent(&signature.differentiated), &signature.value, self.interface.member_bounds());
+            (self.interface.tangent(&signature.differentiated), &signature.value, self.interface.entry_bounds());
         let bounds = quote!(#bounds for<'paladium> #loss: #rt::Loss);
         let unused = self.outputs().map(|_| quote!(#rt::empty()));
         let seeds = quote!(<#loss as #rt::Loss>::unit_seed(), #(#unused,)*);
@@ -386,7 +390,7 @@ impl Entries<'_> {
             self.declared_publicly(),
             self.passed(),
             self.zeros(),
-            self.interface.member_bounds(),
+            self.interface.entry_bounds(),
             function.sig.ident.unraw(),
         );
         let adjoints: Vec<_> = self.outputs().map(|parameter| local("adjoint", parameter)).collect();
@@ -411,8 +415,9 @@ impl Entries<'_> {
         let vjp_type = signature.wrapped(parse_quote!((#value_type, #grads_type)));
 
         // The closure holds on to the arguments that it can name, and the tape has what it needs of the others.
-        let holds =
-            |(parameter, &is_copy): (&Parameter, &bool)| is_copy && written::is_fully_known(&parameter.ty, generics);
+        let holds = |(parameter, &is_copy): (&Parameter, &bool)| {
+            is_copy && parameter.closure.is_none() && written::is_fully_known(&parameter.ty, generics)
+        };
         let held: Vec<bool> = signature.parameters.iter().zip(&self.is_copy).map(holds).collect();
         let again = signature.parameters.iter().zip(&held).map(|(Parameter { name, .. }, &held)| {
             if held { quote!(::core::option::Option::Some(#name)) } else { quote!(::core::option::Option::None) }

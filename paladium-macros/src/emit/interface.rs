@@ -1,5 +1,7 @@
 //! The types and bounds that a function's sweeps and public calls are declared with.
 
+use std::collections::HashMap;
+
 use paladium_ir::Mutability;
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
@@ -12,7 +14,7 @@ use crate::hidden;
 use crate::host::{locate, words};
 use crate::lower::Lowered;
 use crate::signature::{Owner, Parameter, Signature};
-use crate::written::{Written, referent};
+use crate::written::{Written, is_plainly_discrete, referent};
 
 pub struct Interface<'a> {
     pub signature: &'a Signature,
@@ -28,6 +30,8 @@ pub struct Interface<'a> {
     pub stem: &'a str,
     /// The generic parameters that are floats.
     pub floats: Vec<Ident>,
+    /// For each closure parameter that has a derivative, by name, which of its arguments may have one.
+    callbacks: HashMap<Ident, Vec<bool>>,
 }
 
 impl<'a> Interface<'a> {
@@ -43,7 +47,19 @@ impl<'a> Interface<'a> {
             || names.filter(|name| signature.is_generic_float(name)).collect(),
             |lowered| lowered.generic_floats.clone(),
         );
+        let in_trait = signature.owner.as_ref().is_some_and(|owner| owner.is_trait);
+        let callback = |(at, parameter): (usize, &Parameter)| {
+            let inputs = parameter.closure.as_ref()?.inputs.iter();
+            let declared = (in_trait && parameter.wants_captures)
+                .then(|| inputs.map(|input| !is_plainly_discrete(input)).collect());
+            Some((
+                parameter.name.clone(),
+                lowered.map_or(declared, |lowered| lowered.host.callbacks.get(&at).cloned())?,
+            ))
+        };
+        let callbacks: HashMap<_, _> = signature.parameters.iter().enumerate().filter_map(callback).collect();
         let slot = |(at, parameter): (usize, &Parameter)| match lowered {
+            _ if callbacks.contains_key(&parameter.name) => SlotKind::Callback,
             Some(lowered) if lowered.is_partial[at] => SlotKind::Partial,
             _ if !lowered.map_or(parameter.is_active, |lowered| lowered.function.params[at].active) => {
                 SlotKind::Passive
@@ -54,7 +70,7 @@ impl<'a> Interface<'a> {
         let slots = signature.parameters.iter().enumerate().map(slot).collect();
         let (mut generics, added) = (signature.generics.clone(), signature.derivative_bounds(&rt, &floats));
         generics.make_where_clause().predicates.extend(added.iter().cloned());
-        Interface { signature, function, rt, generics, added, slots, stem, floats }
+        Interface { signature, function, rt, generics, added, slots, stem, floats, callbacks }
     }
 
     fn is_outer(&self, parameter: &syn::GenericParam) -> bool {
@@ -80,6 +96,23 @@ impl<'a> Interface<'a> {
         let in_trait = self.signature.owner.as_ref().is_some_and(|owner| owner.is_trait);
         let (bounds, sized) = (self.bounds(), in_trait.then(|| quote!(Self: ::core::marker::Sized,)));
         quote!(#bounds #sized)
+    }
+
+    /// The tangents of the arguments and of the result of a closure parameter, if it has a derivative.
+    pub fn callback_types(&self, parameter: &Parameter) -> Option<TokenStream> {
+        let (rt, closure) = (&self.rt, parameter.closure.as_ref()?);
+        let adjoint =
+            |(input, &is_active): (&Type, &bool)| if is_active { self.tangent(input) } else { quote!(#rt::Sink) };
+        let adjoints = closure.inputs.iter().zip(self.callbacks.get(&parameter.name)?).map(adjoint).collect();
+        let (adjoints, seed) = (super::closure::list(rt, adjoints, |ty| quote!(<#ty>)), self.tangent(&closure.output));
+        Some(quote!(#adjoints, #seed))
+    }
+
+    /// The `where` clause of a public call, which is given plain closures. It is open for further bounds.
+    pub fn entry_bounds(&self) -> TokenStream {
+        let (rt, bounds) = (&self.rt, self.member_bounds());
+        let callbacks = self.signature.parameters.iter().filter_map(|parameter| self.callback_types(parameter));
+        quote!(#bounds #(for<'paladium> #rt::Discard: #rt::Callback<#callbacks>,)*)
     }
 
     /// What the function's path starts with, if it has an owner.
@@ -193,8 +226,17 @@ impl<'a> Interface<'a> {
 
     /// What carries the generic arguments from a call's forward sweep to its backward one.
     pub fn site(&self) -> TokenStream {
+        self.site_of(|name| self.signature.stand_in_for(name).unwrap_or(quote!(#name)))
+    }
+
+    /// The same, as a sweep declares it that has no arguments to learn the generic ones from.
+    pub fn bare_site(&self) -> TokenStream {
+        self.site_of(|name| quote!(#name))
+    }
+
+    fn site_of(&self, argument: impl Fn(&Ident) -> TokenStream) -> TokenStream {
         let holders = self.holders().map(|(holder, parameters)| {
-            let names = parameters.iter().copied().filter_map(name_of);
+            let names = parameters.iter().copied().filter_map(name_of).map(&argument);
             if parameters.is_empty() { quote!(()) } else { quote!(#holder<#(#names),*>) }
         });
         let rt = &self.rt;

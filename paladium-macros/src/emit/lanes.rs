@@ -75,9 +75,8 @@ impl Printer<'_> {
 
     /// A call whose arguments and result have the types of `signature`.
     pub fn call_in_lanes(&mut self, call: &Call, signature: Ty) -> TokenStream {
-        let ((sweeps, witness), callee) =
-            (self.sweeps_in_lanes((call.callee, signature)), &self.host.callees[&call.callee]);
-        let (rt, [tape, saved]) = (self.rt.clone(), ["tape", "saved"].map(|part| self.fixed(part)));
+        let (sweeps, witness) = self.sweeps_in_lanes((call.callee, signature));
+let (rt, [tape, saved]) = (self.rt.clone(), ["tape", "saved"].map(|part| self.fixed(part)));
         let args: Vec<TokenStream> = call.args.iter().map(|arg| self.lane_arg(arg)).collect();
         let value = match &call.sweep {
             Sweep::Plain | Sweep::Dotted(_) => unreachable!("only sweeps without dots have lanes"),
@@ -86,7 +85,7 @@ impl Printer<'_> {
                 quote!(#sweeps.forward_lanes(#witness, #tape, [#(#given),*], (#(#args,)*)))
             }
             Sweep::Fused { slots, seed, .. } => {
-                let (slots, seed) = (self.slots(slots, callee), self.atom(*seed));
+                let (slots, seed) = (self.slots(slots, call), self.atom(*seed));
                 quote!(#sweeps.fused_lanes(#witness, #tape, (#(#args,)*), #slots, #seed))
             }
             Sweep::Backward { again, slots, seed } => {
@@ -94,7 +93,7 @@ impl Printer<'_> {
                 let again: Vec<_> =
                     again.iter().zip(types).map(|(again, ty)| self.lane_again(again.as_ref(), ty)).collect();
                 let (slots, seed) =
-                    (self.slots(slots, callee), seed.map_or(quote!(#rt::empty()), |seed| self.atom(seed).0));
+                    (self.slots(slots, call), seed.map_or(quote!(#rt::empty()), |seed| self.atom(seed).0));
                 quote!(#sweeps.backward_lanes(#witness, #saved, (#(#again,)*), #slots, #seed))
             }
         };

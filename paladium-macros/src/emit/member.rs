@@ -96,7 +96,8 @@ impl Derivatives {
     pub fn resolvers(&self, vis: &syn::Visibility) -> TokenStream {
         let (interface, sweeps, allow) = (self.interface(), self.sweeps_type(), allow_all());
         let (rt, generics, bounds) = (&interface.rt, interface.own_generics(), interface.member_bounds());
-        let (types, output) = (self.signature.parameters.iter().map(|parameter| &parameter.ty), &self.signature.output);
+        let (types, output) =
+            (self.signature.parameters.iter().map(crate::signature::Parameter::plain_ty), &self.signature.output);
         let (of_method, resolver) =
             (method_resolvers(rt, vis, &self.function.sig, quote!(#sweeps)), hidden::path_resolver(&self.name()));
         quote! {

@@ -1,6 +1,8 @@
 //! IR to Rust.
 
 mod call;
+mod callback;
+mod closure;
 mod content;
 mod contract;
 mod dots;
@@ -35,6 +37,12 @@ pub use stmt::record;
 /// The variable that holds the extra part of an `aux` result.
 pub fn extra_ident() -> Ident {
     private_ident("extra_result")
+}
+
+/// The type of a function's result, with `_` for what is not known.
+pub fn spell_result(Lowered { function, host, .. }: &Lowered) -> TokenStream {
+    printer::Printer::new(&function.vars, host, TokenStream::new(), extra_ident())
+        .spell(function.vars[function.result].ty)
 }
 
 /// The attribute that keeps lints off generated code.

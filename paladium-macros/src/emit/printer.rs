@@ -46,6 +46,8 @@ pub enum Witnessed {
     Site(usize),
     /// What the resolver of that call gives.
     Callee(usize),
+    /// What a callee takes for the tangent of a closure's parameter: a sink, if it gives that no derivative.
+    Needed(Var),
 }
 
 /// Prints the sweeps of one function.
@@ -133,6 +135,7 @@ impl<'a> Printer<'a> {
         let name = self.fixed(&match what {
             Witnessed::Scalar(ty) => format!("type{}", ty.index()),
             Witnessed::Tangent(var) => format!("tangent{}", var.index()),
+            Witnessed::Needed(var) => format!("needed{}", var.index()),
             Witnessed::Site(snippet) => format!("call{snippet}"),
             Witnessed::Callee(snippet) => format!("method{snippet}"),
         });

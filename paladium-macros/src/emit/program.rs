@@ -17,7 +17,7 @@ impl Entries<'_> {
     /// The parameters that have slots.
     fn slotted(&self) -> impl Iterator<Item = &Parameter> {
         let parameters = self.interface.signature.parameters.iter().zip(&self.interface.slots);
-        parameters.filter(|(_, kind)| **kind != SlotKind::Passive).map(|(parameter, _)| parameter)
+        parameters.filter(|(_, kind)| kind.is_tangent()).map(|(parameter, _)| parameter)
     }
 
     /// The pattern that gives each slot the name that plays `part`.
@@ -29,7 +29,7 @@ impl Entries<'_> {
     fn each_slot(&self, mut slot: impl FnMut(&Parameter, SlotKind) -> TokenStream) -> TokenStream {
         let (rt, parameters) = (&self.interface.rt, self.interface.signature.parameters.iter());
         let slots = parameters.zip(&self.interface.slots).map(|(parameter, &kind)| match kind {
-            SlotKind::Passive => quote!(#rt::Discard),
+            SlotKind::Passive | SlotKind::Callback => quote!(#rt::Discard),
             kind => slot(parameter, kind),
         });
         quote!((#(#slots,)*))
@@ -98,7 +98,7 @@ impl Entries<'_> {
     /// The `impl` of `Program` for the sweeps.
     pub fn program(&self) -> TokenStream {
         let (interface, sweeps, inline) = (self.interface, self.sweeps(), attributes());
-        let (rt, generics, bounds, site) = (&interface.rt, &interface.generics, interface.bounds(), interface.site());
+        let (rt, generics, bounds, site) = (&interface.rt, &interface.generics, interface.entry_bounds(), interface.site());
         let (parameters, output, option) =
             (&interface.signature.parameters, &interface.signature.output, quote!(::core::option::Option));
         let [mode, tape, saved, again, args, seed, records, dot_tape, saved_dots, dots, result_dot, second, all] = [
@@ -340,7 +340,7 @@ impl Entries<'_> {
             ("hessian", format!("The Hessian of `{name}`."), quote!(), matrix, is_loss, quote!(#unit #hessian)),
         ];
         let (generics, bounds, (declared, receive)) =
-            (interface.own_generics(), interface.member_bounds(), self.declared_publicly());
+            (interface.own_generics(), interface.entry_bounds(), self.declared_publicly());
         let define = |(call, doc, last, ty, bound, body)| {
             let call = interface.entry_name(call);
             quote!(#[doc = #doc] #[inline] #[track_caller] #allow #vis fn #call #generics(#declared #last) -> #ty #bounds #bound { #receive #body })

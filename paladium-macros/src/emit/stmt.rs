@@ -28,6 +28,8 @@ impl Printer<'_> {
     pub fn survey(&mut self, sweep: &Block) {
         sweep.iter().for_each(|stmt| {
             stmt.walk(&mut |stmt| {
+                self.mirrored
+                    .extend(stmt.closures().iter().flat_map(|closure| closure.params.iter().chain([&closure.result])));
                 if let Stmt::Let(var, Expr::Zero | Expr::Cast(_) | Expr::Clone(_)) = stmt
                     && let Some(tangent) = self.vars[*var].tangent
                     && !tangent.borrowed
@@ -58,7 +60,7 @@ impl Printer<'_> {
         self.block(sweep)
     }
 
-    fn block(&mut self, block: &Block) -> TokenStream {
+    pub fn block(&mut self, block: &Block) -> TokenStream {
         let mut tokens = TokenStream::new();
         for stmt in block {
             if let Stmt::Let(var, expr) = stmt
@@ -115,7 +117,7 @@ impl Printer<'_> {
     }
 
     /// `mut name`, and the type to write after it.
-    fn binding(&mut self, var: Var) -> (TokenStream, TokenStream) {
+    pub fn binding(&mut self, var: Var) -> (TokenStream, TokenStream) {
         let (name, info) = (self.name(var), &self.vars[var]);
         let mutability = (info.mutable || info.tangent.is_some()).then(|| quote!(mut));
         let ty = match (info.annotation, info.tangent) {
@@ -136,6 +138,13 @@ impl Printer<'_> {
         }
     }
 
+    /// Ties the witnesses of a variable that a pattern has bound to it.
+    pub fn tie(&mut self, var: Var) -> TokenStream {
+        let (name, mirror) = (self.name(var), self.mirror(var));
+        let pin = self.scalar_witness(self.vars[var].ty).map(|witness| quote!(#witness.pin(#name);));
+        quote!(#pin #mirror)
+    }
+
     /// Defines several variables from a tuple.
     fn destructure(
         &mut self,
@@ -145,12 +154,7 @@ impl Printer<'_> {
     ) -> TokenStream {
         let (bindings, types): (Vec<_>, Vec<_>) = vars.iter().map(|&var| self.binding(var)).unzip();
         let (pattern, ty) = (shape(bindings), shape(types));
-        let tie = |&var: &Var| {
-            let (name, mirror) = (self.name(var), self.mirror(var));
-            let pin = self.scalar_witness(self.vars[var].ty).map(|witness| quote!(#witness.pin(#name);));
-            quote!(#pin #mirror)
-        };
-        let ties: TokenStream = vars.iter().map(tie).collect();
+        let ties: TokenStream = vars.iter().map(|&var| self.tie(var)).collect();
         quote!(let #pattern: #ty = #value; #ties)
     }
 

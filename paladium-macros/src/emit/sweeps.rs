@@ -188,6 +188,10 @@ impl Writer<'_> {
             (true, Some(_)) => quote!(let mut #adjoint = #seed.map(|pair| pair.0);),
         };
         code.extend(quote!(let mut #slots = #slots;));
+        for &at in self.printer.host.callbacks.keys().filter(|_| parameters[0] == "slots") {
+            let (own, at) = (self.printer.callback_slot(at), syn::Index::from(at));
+            code.extend(quote!(let #own = ::core::cell::RefCell::new(#slots.#at);));
+        }
         for (at, slot) in self.sweeps.params.iter().enumerate().filter_map(|(at, param)| Some((at, param.slot?))) {
             let (field, len) = (syn::Index::from(at), len(self, at));
             code.extend(self.open(at, var(slot), quote!(#slots.#field), len));

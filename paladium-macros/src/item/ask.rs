@@ -1,7 +1,7 @@
-//! Finds out whether a trait is differentiable, and what it declares.
+//! Finds out what a differentiable trait declares, and which closures a differentiable function takes and returns.
 //!
-//! A differentiable trait has a macro of its own name, which `use` carries along with it. An expansion imports that name
-//! over a stand-in from the runtime, and calls whichever shows. Either one resumes the expansion with its answer.
+//! Such an item has a macro of its own name, which `use` carries along with it. An expansion imports that name over a
+//! stand-in from the runtime, and calls whichever shows. Either one resumes the expansion with its answer.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -11,9 +11,13 @@ use quote::{ToTokens, format_ident, quote};
 use syn::parse::{Parse, ParseStream};
 use syn::visit::Visit;
 
-use super::{Expansion, implementation};
+use super::{Expansion, callees, implementation};
+use crate::callback::Shape;
 use crate::emit::SlotKind;
 use crate::generics::may_be_annotated;
+
+/// Each question takes two of the 128 levels to which rustc expands macros.
+const MOST_QUESTIONS: usize = 40;
 
 /// What a differentiable trait says of itself.
 #[derive(Clone, Default)]
@@ -37,7 +41,7 @@ pub struct Declared {
 
 impl Summary {
     /// Three flags, and then for each method its name, its slots and `aux`, as in `010 area:w:0`.
-    fn to_text(&self) -> String {
+    pub fn to_text(&self) -> String {
         let flags: String = [self.is_float, self.needs_tangent, self.has_float_parameter]
             .map(|flag| if flag { '1' } else { '0' })
             .iter()
@@ -67,32 +71,29 @@ impl Summary {
             methods: words.map(method).collect::<Option<_>>()?,
         })
     }
+}
 
-    /// The macro through which the trait answers.
-    pub fn answerer(&self, declaration: &syn::ItemTrait) -> TokenStream {
-        // An exported macro's name must be its crate's only one, though `macro_rules!` may stamp out one trait twice.
-        static COUNT: AtomicUsize = AtomicUsize::new(0);
-        let (vis, name, text, mut hasher) =
-            (&declaration.vis, &declaration.ident, self.to_text(), DefaultHasher::new());
-        (declaration.to_token_stream().to_string(), COUNT.fetch_add(1, Ordering::Relaxed)).hash(&mut hasher);
-        let (own, export) = (
-            format_ident!("__paladium_{name}_{:x}", hasher.finish()),
-            matches!(vis, syn::Visibility::Public(_)).then(|| quote!(#[macro_export])),
-        );
-        quote! {
-            #[doc(hidden)] #export #[allow(non_local_definitions, unused_macros)]
-            macro_rules! #own {
-                ({ $($resume:tt)* } [$($answers:tt)*] $($rest:tt)*) => { $($resume)* { [$($answers)* #text] $($rest)* } };
-            }
-            #[doc(hidden)] #[allow(unused_imports)]
-            #vis use #own as #name;
+/// The macro through which `item`, which has this visibility and name, gives the answer `text`.
+pub fn answerer(item: &impl ToTokens, vis: &syn::Visibility, name: &syn::Ident, text: &str) -> TokenStream {
+    // An exported macro's name must be its crate's only one, though `macro_rules!` may stamp out one item twice.
+    static COUNT: AtomicUsize = AtomicUsize::new(0);
+    let mut hasher = DefaultHasher::new();
+    (item.to_token_stream().to_string(), COUNT.fetch_add(1, Ordering::Relaxed)).hash(&mut hasher);
+    let own = format_ident!("__paladium_{name}_{:x}", hasher.finish());
+    let export = matches!(vis, syn::Visibility::Public(_)).then(|| quote!(#[macro_export]));
+    quote! {
+        #[doc(hidden)] #export #[allow(non_local_definitions, unused_macros)]
+        macro_rules! #own {
+            ({ $($resume:tt)* } [$($answers:tt)*] $($rest:tt)*) => { $($resume)* { [$($answers)* #text] $($rest)* } };
         }
+        #[doc(hidden)] #[allow(unused_imports)]
+        #vis use #own as #name;
     }
 }
 
-/// For each trait that has been asked about, its path and its answer.
+/// For each item that has been asked about, its path and its answer, which is empty if it has no macro.
 #[derive(Clone, Default)]
-pub struct Answers(Vec<(String, Option<Summary>)>);
+pub struct Answers(Vec<(String, String)>);
 
 /// `path` without its generic arguments.
 fn bare(path: &syn::Path) -> syn::Path {
@@ -106,9 +107,24 @@ fn text_of(path: &syn::Path) -> String {
 }
 
 impl Answers {
+    /// The answer of the item at `path`, if it has been asked.
+    pub fn of(&self, path: &syn::Path) -> Option<&str> {
+        let text = text_of(path);
+        self.0.iter().find(|(asked, _)| *asked == text).map(|(_, answer)| answer.as_str())
+    }
+
     /// What the trait at `path` says of itself, if it is differentiable.
-    pub fn summary(&self, path: &syn::Path) -> Option<&Summary> {
-        self.0.iter().find(|(asked, _)| *asked == text_of(path))?.1.as_ref()
+    pub fn summary(&self, path: &syn::Path) -> Option<Summary> {
+        Summary::from_text(self.of(path)?)
+    }
+
+    /// What the function at `path` says of itself, if it is differentiable and has closures.
+    pub fn shape(&self, path: &syn::Path) -> Option<Shape> {
+        Shape::from_text(self.of(path)?)
+    }
+
+    fn listed(&self) -> TokenStream {
+        self.0.iter().map(|(path, answer)| quote!(#path #answer)).collect()
     }
 }
 
@@ -119,19 +135,9 @@ impl Parse for Answers {
         answers = Vec::new();
         while !list.is_empty() {
             let (path, answer): (syn::LitStr, syn::LitStr) = (list.parse()?, list.parse()?);
-            answers.push((path.value(), Summary::from_text(&answer.value())));
+            answers.push((path.value(), answer.value()));
         }
         Ok(Answers(answers))
-    }
-}
-
-impl Answers {
-    fn listed(&self) -> TokenStream {
-        let answers = self
-            .0
-            .iter()
-            .map(|(path, summary)| [path.clone(), summary.as_ref().map(Summary::to_text).unwrap_or_default()]);
-        answers.flatten().map(ToTokens::into_token_stream).collect()
     }
 }
 
@@ -155,7 +161,7 @@ impl Visit<'_> for Bounds {
 }
 
 impl Expansion {
-    /// The question about the first trait that matters and has not been asked about.
+    /// The question about the first item that matters and has not been asked about.
     pub(super) fn ask(&self, rt: &TokenStream) -> Option<TokenStream> {
         let mut bounds = Bounds::default();
         match &self.item {
@@ -172,11 +178,13 @@ impl Expansion {
             }
             _ => {}
         }
-        let is_open = |path: &&syn::Path| {
-            path.segments.last().is_some_and(|last| may_be_annotated(&last.ident.to_string()))
-                && !self.answers.0.iter().any(|(asked, _)| *asked == text_of(path))
-        };
-        let path = bounds.0.iter().find(is_open)?;
+        let may_answer =
+            |path: &syn::Path| path.segments.last().is_some_and(|last| may_be_annotated(&last.ident.to_string()));
+        let functions = callees::worth_asking(&self.item, &self.answers)
+            .into_iter()
+            .filter(|_| self.answers.0.len() < MOST_QUESTIONS);
+        let path =
+            &bounds.0.into_iter().filter(may_answer).chain(functions).find(|path| self.answers.of(path).is_none())?;
         let (answers, text, path, Expansion { arguments, item, .. }) =
             (self.answers.listed(), text_of(path), bare(path), self);
         // The call stands in a block of its own, or the import would wait for it to expand.

@@ -4,17 +4,25 @@ use proc_macro2::TokenStream;
 use quote::quote;
 use syn::ext::IdentExt;
 
-use super::Answers;
+use super::ask::answerer;
+use super::{Answers, maker};
+use crate::callback::{self, Callback, Shape};
 use crate::emit::{Derivatives, Items, SlotKind};
 use crate::lower;
 use crate::options::Options;
 use crate::signature::{Context, Signature};
+use crate::written::is_one_of;
+
+/// The names that a function's macro would hide.
+const STANDARD_MACROS: &str =
+    "assert cfg column concat dbg derive env file format include line matches panic print test todo vec write";
 
 /// A free function as it was written, and the type that shares its name.
 pub fn written(function: &syn::ItemFn, item: &TokenStream, options: Option<&Options>) -> TokenStream {
     let name = options.and_then(|options| options.name.as_ref()).unwrap_or(&function.sig.ident);
     let (vis, doc) = (&function.vis, format!("The derivatives of the function `{}`.", function.sig.ident));
-    let namesake = Signature::is_declarable(&function.sig).then(|| {
+    let is_declared = Signature::is_declarable(&function.sig) || Callback::returned(&function.sig).is_some();
+    let namesake = is_declared.then(|| {
         quote! {
             #[doc = #doc]
             #[allow(non_camel_case_types, dead_code)]
@@ -22,8 +30,12 @@ pub fn written(function: &syn::ItemFn, item: &TokenStream, options: Option<&Opti
             #vis enum #name {}
         }
     });
+let mut opened = function.clone();
+    callback::open_pointers(&mut opened, &quote!(rt));
+    let shape = Shape::of(&opened.sig).filter(|_| !is_one_of(STANDARD_MACROS, &function.sig.ident.to_string()));
+    let answerer = shape.map(|shape| answerer(item, vis, &function.sig.ident, &shape.to_text()));
     // A function may be written for its derivatives alone.
-    quote!(#[allow(dead_code)] #item #namesake)
+    quote!(#[allow(dead_code)] #item #namesake #answerer)
 }
 
 /// The derivatives of a free function, on the type that shares its name.
@@ -34,6 +46,9 @@ pub fn derivatives(
     errors: &mut Vec<syn::Error>,
 ) -> TokenStream {
     let (name, rt) = (options.name.clone().unwrap_or(function.sig.ident.clone()), options.runtime());
+    if let Some(returned) = Callback::returned(&function.sig) {
+        return maker::expand(function, &returned, &options, answers).unwrap_or_else(syn::Error::into_compile_error);
+    }
     let stem = function.sig.ident.unraw().to_string();
     let Some(derivatives) = differentiate(function, options, Context { answers, ..Context::default() }, stem, errors)
     else {
@@ -59,13 +74,16 @@ pub fn derivatives(
 
 /// A function's derivatives. If there are new errors they are stubs, so that one mistake gives one message.
 pub fn differentiate(
-    function: syn::ItemFn,
+    mut function: syn::ItemFn,
     mut options: Options,
     context: Context,
     stem: String,
     errors: &mut Vec<syn::Error>,
 ) -> Option<Derivatives> {
     let before = if context.owner.is_some() { errors.len() } else { 0 };
+    if options.rules.is_none() && context.declared.is_none() {
+        callback::open_pointers(&mut function, &options.runtime());
+    }
     let signature = Signature::new(&function.sig, &options, context, errors);
     errors.extend(options.rules.as_ref().and_then(|rules| rules.check(&signature).err()));
     options.rules.take_if(|_| errors.len() > before);

@@ -13,7 +13,7 @@ use super::{Answers, Summary, index, operator};
 use crate::emit::{self, Derivatives, Items};
 use crate::generics::{self, may_be_annotated};
 use crate::hidden;
-use crate::host::words;
+use crate::host::{locate, words};
 use crate::options::Options;
 use crate::signature::{Context, Owner};
 use crate::written::is_one_of;
@@ -81,6 +81,7 @@ pub fn derivatives(
     }
 
     let summary = trait_path.and_then(|path| answers.summary(path));
+    let summary = summary.as_ref();
     let is_operator = generics::operator(&name).is_some() || name == "From";
     let functions = block
         .items
@@ -119,6 +120,10 @@ pub fn derivatives(
         quote!(use #leading #(#names)::* as _;)
     }));
     members.iter().flat_map(|member| &member.derivatives).for_each(|derivatives| derivatives.declare(&mut items));
+    if let Some(path) = trait_path.filter(|_| !is_operator && expander.owner.is_record()) {
+        let derivatives = members.iter().flat_map(|member| &member.derivatives);
+        items.hidden.extend(derivatives.filter_map(|derivatives| unhidden(path, summary.is_some(), derivatives)));
+    }
     match summary {
         Some(summary) => items.shown.extend(with_hidden_methods(block, summary, &members).into_token_stream()),
         None if is_operator => items.hidden.extend(
@@ -132,6 +137,21 @@ pub fn derivatives(
         }
     }
     items.enclosed()
+}
+
+/// Has rustc refuse a method of the trait at `path` that a plain inherent method hides, since a call of that one would
+/// find this one's derivative. `has_resolver` says that the trait has a resolver of its own.
+fn unhidden(path: &syn::Path, has_resolver: bool, derivatives: &Derivatives) -> Option<TokenStream> {
+    let interface = derivatives.interface();
+    let (rt, generics, bounds, name) =
+        (&interface.rt, &interface.generics, interface.bounds(), &interface.function.sig.ident);
+    let (ty, resolver) = (&interface.signature.owner.as_ref()?.ty, hidden::resolver(&name.unraw().to_string()));
+    let is_generic = !interface.own_names(true).is_empty() || !interface.own_names(false).is_empty();
+    let resolvers = if has_resolver { quote!(<#ty>::#resolver, <#ty as #path>::#resolver) } else { quote!((), ()) };
+    let check = quote!(#rt::is_unhidden(#rt::Twins(<#ty>::#name, <#ty as #path>::#name).likeness(), #rt::Twins(#resolvers).likeness()));
+    let check = locate(check, name.span());
+    (interface.function.sig.receiver().is_some() && !is_generic && path.segments.last()?.arguments.is_none())
+        .then(|| quote!(const _: () = { use #rt::lookup::*; fn check #generics() #bounds { #check } };))
 }
 
 fn inherent_twin(

@@ -38,7 +38,8 @@ impl Marking {
             Marking::Unmarked => {
                 let read = Signature::new(signature, &Options::default(), Context::default(), &mut Vec::new());
                 let lends = read.output.to_token_stream().to_string().split(' ').any(|word| word == "mut");
-                let has_inputs = read.parameters.iter().any(|parameter| parameter.is_active);
+                let has_inputs =
+                    read.parameters.iter().any(|parameter| parameter.is_active || parameter.wants_captures);
                 let is_formatter = read
                     .parameters
                     .iter()

@@ -1,12 +1,14 @@
 //! `#[differentiable]` on each kind of item.
 //!
-//! An expansion may need answers that only rustc has: whether a `cfg` holds, and whether a trait is differentiable. It
+//! An expansion may need answers that only rustc has: whether a `cfg` holds, and what a trait or a callee declares. It
 //! then stops, and leaves a macro call that resumes it with the answer.
 
 mod ask;
+mod callees;
 mod function;
 mod implementation;
 mod index;
+mod maker;
 mod method;
 mod module;
 mod operator;

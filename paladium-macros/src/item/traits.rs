@@ -96,7 +96,7 @@ pub fn expand(mut declaration: syn::ItemTrait, options: &Options, errors: &mut V
         declaration.supertraits.extend(operators);
     }
     let hidden = map_leaves(hidden, &mut |leaf| if this == leaf.to_string() { quote!(Self) } else { leaf.into() });
-    let answerer = summary.answerer(&declaration);
+    let answerer = super::ask::answerer(&declaration, &declaration.vis, &name, &summary.to_text());
     declaration.items.push(TraitItem::Verbatim(hidden));
     items.shown.extend([declaration.into_token_stream(), answerer]);
     items.open()

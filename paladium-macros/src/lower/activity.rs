@@ -96,6 +96,7 @@ impl Lowerer {
                 let scan = self.scan_closure(closure);
                 !self.is_passive(&scan)
             }
+            Val::Callback(position, _) => self.host.callbacks.contains_key(position),
             Val::Range(_) | Val::Path(_) | Val::Native(_) | Val::Poison => false,
         }
     }
@@ -132,6 +133,7 @@ impl Lowerer {
         }
         let param = self.params.iter().position(|&param| param == root);
         match (self.kind(ty), param) {
+            (Kind::Ref(_, Mutability::Mutable), _) if self.host.closure_params.contains(&root) => {}
             (Kind::Ref(target, Mutability::Mutable), Some(position)) if !self.is_mutable_reference(target) => {
                 self.hindsight.outputs.extend((!self.activity.active.contains(&root)).then_some(position));
             }

@@ -9,6 +9,7 @@ use super::record::STANDARD_TYPES;
 use super::value::Val;
 use super::verbatim::Sight;
 use super::{Hint, Lowerer, Res};
+use crate::hidden;
 use crate::host::Target;
 use crate::written::is_one_of;
 
@@ -20,16 +21,27 @@ fn owner_and_name(path: &syn::ExprPath) -> (String, String) {
     (qualifier.or(names.next()).unwrap_or_default(), name)
 }
 
+/// Whether `path` is spelt as a function is, and not as a constant.
+pub fn is_function(path: &syn::ExprPath) -> bool {
+    path.path.segments.last().is_some_and(|last| last.ident.to_string().starts_with(char::is_lowercase))
+}
+
 impl Lowerer {
     pub(super) fn call(&mut self, call: &syn::ExprCall, hint: Hint) -> Res<Val> {
         let function = self.place_expr(&call.func, Hint::None)?;
         let Val::Path(path) = &function else {
-            if matches!(function, Val::Place(_) | Val::Ref(..)) {
+            if matches!(function, Val::Place(_) | Val::Ref(..) | Val::Callback(..)) {
                 self.leave_if_passive(&call.clone().into())?;
             }
             let args = self.operands(&call.args, |_, _| Hint::None)?;
             return self.apply(&function, args, hint);
         };
+        if let Some(Some(shape)) = self.shape_of(&path.path)
+            && let Some(returned) = &shape.returned
+        {
+            let args = self.operands(&call.args, |_, _| Hint::None)?;
+            return self.make_closure(path, &shape, returned, args);
+        }
         let (owner, name) = owner_and_name(path);
         let inner = self.hint_inside(hint, paladium_ir::Step::Payload);
         let args = match (name.as_str(), call.args.first()) {
@@ -113,7 +125,10 @@ impl Lowerer {
             ),
             _ if name.starts_with(char::is_uppercase) => self.constructor(path, args),
             (_, "from", [_]) if is_type(&owner) => self.call_operator(None, quote!(|source, ()| #path(source)), args),
-            _ if is_type(&owner) || path.qself.is_some() => {
+            _ if is_type(&owner)
+                || path.qself.is_some()
+                || [hidden::CAPTURES, hidden::CALL].contains(&name.as_str()) =>
+            {
                 let of_trait =
                     path.qself.as_ref().map_or(self.traits.contains(&owner), |qself| qself.as_token.is_some());
                 self.call_function(Target::Associated { path: path.clone(), of_trait }, spans, args, hint)

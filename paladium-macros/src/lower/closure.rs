@@ -3,15 +3,18 @@
 use std::rc::Rc;
 
 use paladium_ir::Ty;
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, quote};
 
 use super::control::Reach;
 use super::pattern::Refutable;
-use super::scope::Scope;
+use super::scope::{Key, Scope};
 use super::value::Val;
 use super::{Fail, Hint, Lowerer, Res, refuse_at};
-use crate::host::words;
+use crate::host::{CLOSURE, words};
 
 /// What a closure is the body of.
+#[derive(Clone)]
 pub enum Role {
     Function,
     /// A `for` loop with this label, whose jumps belong to the given context.
@@ -19,16 +22,51 @@ pub enum Role {
 }
 
 /// A closure, with what its free names stood for where it was written.
+#[derive(Clone)]
 pub struct Closure {
-    code: syn::ExprClosure,
+    pub code: syn::ExprClosure,
     pub scope: Scope,
     role: Role,
+    /// The code that lends it, if it is not used by value.
+    pub lending: Option<TokenStream>,
+    /// The variables that it has moved in, and may change.
+    owned: Vec<Key>,
+}
+
+impl Val {
+    /// A closure, inside more of the code that lends it.
+    pub fn wrapped(self, wrap: impl FnOnce(TokenStream) -> TokenStream) -> Val {
+        match self {
+            Val::Closure(closure) => {
+                let lending = Some(wrap(closure.lending()));
+                Val::Closure(Rc::new(Closure { lending, ..Rc::unwrap_or_clone(closure) }))
+            }
+            Val::Callback(position, code) => Val::Callback(position, wrap(code)),
+            val => val,
+        }
+    }
 }
 
 impl Closure {
+    pub fn new(code: syn::ExprClosure, scope: Scope, role: Role) -> Closure {
+        Closure { code, scope, role, lending: None, owned: Vec::new() }
+    }
+
     /// The closure for rustc. What it moves has been copied already.
     pub fn as_host_code(&self) -> syn::Expr {
-        syn::ExprClosure { capture: None, ..self.code.clone() }.into()
+        let code = syn::ExprClosure { capture: None, ..self.code.clone() };
+        match &self.lending {
+            Some(lending) => {
+                let lent = CLOSURE.fill(lending.clone(), &mut |_, _| quote!((#code)));
+                syn::parse_quote!(#lent)
+            }
+            None => code.into(),
+        }
+    }
+
+    /// The code that lends it, with a hole for the closure itself.
+    pub fn lending(&self) -> TokenStream {
+        self.lending.clone().unwrap_or_else(|| CLOSURE.ident(0, Span::call_site()).into_token_stream())
     }
 
     pub fn arity(&self) -> usize {
@@ -45,20 +83,17 @@ impl Lowerer {
         if let Some(token) = code.asyncness {
             return refuse_at(token, "an `async` closure cannot be differentiated");
         }
-        let mut closure = Closure { code: code.clone(), scope: self.scope.capture(&code.body), role: Role::Function };
+        let mut closure = Closure::new(code.clone(), self.scope.capture(&code.body), Role::Function);
         if code.capture.is_some() {
-            let used: Vec<_> = self
-                .scan_closure(&closure)
-                .mentions
-                .iter()
-                .map(|mention| super::scope::Key::of(&mention.ident).name)
-                .collect();
+            let used: Vec<_> =
+                self.scan_closure(&closure).mentions.iter().map(|mention| Key::of(&mention.ident).name).collect();
             for (key, val) in closure.scope.innermost().into_iter().filter(|(key, _)| used.contains(&key.name)) {
                 if let Val::Place(place) = &val
                     && self.vars[place.root].mutable
                 {
                     let value = self.atom(val)?;
                     closure.scope.bind(key.clone(), Val::Place(self.cell(&key.name, value)));
+                    closure.owned.push(key);
                 }
             }
         }
@@ -66,7 +101,20 @@ impl Lowerer {
     }
 
     pub(super) fn capture(&self, code: syn::ExprClosure, role: Role) -> Val {
-        Val::Closure(Rc::new(Closure { scope: self.scope.capture(&code.body), code, role }))
+        let scope = self.scope.capture(&code.body);
+        Val::Closure(Rc::new(Closure::new(code, scope, role)))
+    }
+
+    /// `closure` by value. If that leaves the original usable, the two change their own variables apart.
+    pub(super) fn copy_closure(&mut self, mut closure: Rc<Closure>) -> Res<Val> {
+        if closure.lending.is_none() && !closure.owned.is_empty() && self.scan_closure(&closure).assigns {
+            let copy = Rc::make_mut(&mut closure);
+            for key in &copy.owned {
+                let value = copy.scope.get(key).cloned().map_or(Err(Fail::Poisoned), |val| self.atom(val))?;
+                copy.scope.bind(key.clone(), Val::Place(self.cell(&key.name, value)));
+            }
+        }
+        Ok(Val::Closure(closure))
     }
 
     /// Calls a closure or a function.
@@ -74,6 +122,7 @@ impl Lowerer {
         match function {
             Val::Closure(closure) => self.inline(closure, args, hint),
             Val::Native(native) => native(self, args),
+Val::Callback(position, _) => self.call_back(*position, function.clone(), args, hint),
             Val::Path(path) => {
                 let args = args.into_iter().map(|arg| self.settle(arg)).collect::<Res<Vec<_>>>()?;
                 self.call_path(path, vec![self.span; args.len()], args, hint)
@@ -81,17 +130,17 @@ impl Lowerer {
             Val::Shared(function) => self.apply(function, args, hint),
             Val::Poison => Err(Fail::Poisoned),
             _ if self.any_active(&args) => self.refuse(
-                "Paladium cannot see the body of this closure, so it cannot differentiate it; call a `#[differentiable]` function \
-                 or a closure written in this function, or pass `stop_gradient(..)` of the value",
+                "Paladium cannot see the body of this closure, so it cannot differentiate it; call a `#[differentiable]` function, \
+                 a closure written in this function or an `impl Fn` parameter, or pass `stop_gradient(..)` of the value",
             ),
             _ => self.plain_call(function.clone(), args),
         }
     }
 
     /// Inlines a closure of the compiler's own, which sees none of the user's names.
-    pub(super) fn inline_library(&mut self, code: proc_macro2::TokenStream, args: Vec<Val>, hint: Hint) -> Res<Val> {
+    pub(super) fn inline_library(&mut self, code: TokenStream, args: Vec<Val>, hint: Hint) -> Res<Val> {
         let code = syn::parse2(crate::host::locate(code, self.span)).expect("the library is valid Rust");
-        self.inline(&Closure { code, scope: Scope::default(), role: Role::Function }, args, hint)
+        self.inline(&Closure::new(code, Scope::default(), Role::Function), args, hint)
     }
 
     fn inline(&mut self, closure: &Closure, args: Vec<Val>, hint: Hint) -> Res<Val> {
@@ -117,7 +166,7 @@ impl Lowerer {
         };
         let can_return = || {
             words(&code.body).iter().any(|word| word == "return")
-                || quote::ToTokens::to_token_stream(&code.body).to_string().contains('?')
+                || code.body.to_token_stream().to_string().contains('?')
         };
         let result = match &closure.role {
             Role::LoopBody(label, _) => self

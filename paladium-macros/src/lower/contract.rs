@@ -1,13 +1,16 @@
 //! The caller's side of the call contract: functions, methods and operators that rustc resolves.
 
+use std::collections::HashMap;
+
 use paladium_ir::rules::Prim;
 use paladium_ir::{Access, Arg, Call, Effect, Kind, Mutability, Place, Step, Stmt, Sweep, Ty};
 use proc_macro2::{Span, TokenStream};
 use quote::quote;
 
+use super::passing::Expected;
 use super::value::Val;
 use super::{Fail, Hint, Lowerer, Res};
-use crate::host::{Callee, Target};
+use crate::host::{Callee, Passed, Target};
 
 /// Whether one of two places is a part of the other, as far as their fields tell.
 fn may_overlap(a: &Place, b: &Place) -> bool {
@@ -90,20 +93,37 @@ impl Lowerer {
         let (span, is_operator) = (self.span, matches!(target, Target::Operator { .. }));
         let copies = self.separate(&mut vals)?;
         let (mut args, mut active, mut writes) = (Vec::new(), Vec::new(), hint == Hint::Type(Ty::UNIT));
-        for (val, &span) in vals.into_iter().zip(&arg_spans) {
+        let (mut closures, mut passed, mut varies) =
+            (Vec::new(), HashMap::new(), matches!(target, Target::Callback(..)));
+        for ((val, &span), expected) in vals.into_iter().zip(&arg_spans).zip(self.expected(&target, arg_spans.len())) {
             self.span = span;
+            if let Some(argument) = self.pass(&val, args.len(), &expected)? {
+                let has_captures = !matches!(argument.passed, Passed::Written { captures: false });
+                (varies, writes) = (varies || has_captures, writes || has_captures);
+                passed.insert(args.len(), argument.passed);
+                closures.extend(argument.closure);
+                args.push(Arg::Inline(argument.code));
+                active.push(false);
+                continue;
+            }
             if let Val::Ref(place, Mutability::Mutable) = &val
                 && !is_operator
             {
                 self.lend_for_output(place)?;
             }
-            active.push(self.is_active(&val));
+            if matches!((&expected, &val), (Expected::Closure(_), Val::Place(_) | Val::Ref(..))) {
+                self.demand_passive(std::slice::from_ref(&val))?;
+                args.push(Arg::Inline(self.host_code(Effect::Unknown, &[val], |parts| parts[0].clone())?));
+                active.push(false);
+                continue;
+            }
+            active.push(self.is_active(&val) && !(args.is_empty() && matches!(target, Target::Callback(..))));
             writes |= active[args.len()] && matches!(val, Val::Ref(_, Mutability::Mutable));
             args.push(match (val, receiver.filter(|_| args.is_empty())) {
                 (Val::Ref(place, _), Some(access)) => Arg::Receiver(place, access),
                 (Val::Ref(place, mutability), None) => Arg::Ref(place, mutability),
                 (Val::Shared(target), _) => Arg::Ref(self.place(*target)?, Mutability::Shared),
-                (val @ (Val::Closure(_) | Val::Path(_)), _) if !active[args.len()] => {
+                (val @ (Val::Closure(_) | Val::Callback(..) | Val::Path(_)), _) if !active[args.len()] => {
                     Arg::Inline(self.host_code(Effect::Unknown, &[val], |parts| parts[0].clone())?)
                 }
                 (val, _) => Arg::Value(self.atom(val)?),
@@ -112,16 +132,28 @@ impl Lowerer {
         let gives_unit = matches!(target, Target::Operator { assigns: true, .. });
         let ty = self.fresh(Kind::Opaque);
         let (callee, result) = (self.host.add(quote!()), (!gives_unit).then(|| self.vars.add(ty)));
-        let fuses = match &target {
-            Target::Method { name, .. } => Prim::from_method(&name.to_string()).is_none(),
-            _ => !is_operator,
+        let (fuses, rereads) = match &target {
+            Target::Method { name, .. } => (Prim::from_method(&name.to_string()).is_none(), true),
+            &Target::Callback(position, _) => {
+                self.note_callback_arguments(position, &active[1..]);
+                (false, false)
+            }
+            _ => (!is_operator, true),
         };
-        self.host.callees.insert(callee, Callee { target, span, arg_spans, writes, origins: Vec::new() });
-        let call = Stmt::Call(Call { callee, args, active, result, sweep: Sweep::Plain, fuses, lanes: None });
+        // The two sweeps of a closure cannot both borrow what it captures.
+        let fuses = fuses && passed.is_empty();
+        let lent = (0..args.len()).filter(|&at| matches!(args[at], Arg::Ref(_, Mutability::Mutable))).collect();
+        self.host
+            .callees
+            .insert(callee, Callee { target, span, arg_spans, writes, lent, origins: Vec::new(), closures: passed });
+        let call =
+            Stmt::Call(Call { callee, args, active, result, sweep: Sweep::Plain, fuses, rereads, varies, closures, lanes: None });
         if let Some(result) = result {
             self.call_results.insert(result);
             self.activity.mark(result);
-            self.note_doubtful(result, &call);
+            if !varies {
+                self.note_doubtful(result, &call);
+            }
         }
         self.emit(call);
         for (original, copy) in copies {

@@ -152,7 +152,8 @@ impl Lowerer {
         let name = method.name.as_str();
         match (self.peel(receiver.clone()), self.kind_behind(receiver)) {
             (Val::Poison, _) => Err(Fail::Poisoned),
-            (val @ Val::Range(_), _) if name == "clone" => Ok(Some(val)),
+            (val @ (Val::Range(_) | Val::Closure(_)), _) if name == "clone" => self.settle(val).map(Some),
+            (val @ Val::Callback(..), _) if name == "clone" => Ok(Some(val.wrapped(|code| quote!(#code.clone())))),
             (Val::Range(_), _) | (_, Some(Kind::Opaque)) if name == "contains" && self.any_active(&method.args) => {
                 self.observe(receiver, method, Ty::BOOL).map(Some)
             }

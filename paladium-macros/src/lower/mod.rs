@@ -7,6 +7,7 @@
 mod activity;
 mod block;
 mod call;
+mod callback;
 mod closure;
 mod contract;
 mod control;
@@ -19,6 +20,7 @@ mod maybe;
 mod method;
 mod operator;
 mod origin;
+mod passing;
 mod pattern;
 mod place;
 mod record;
@@ -40,6 +42,7 @@ use quote::ToTokens;
 use syn::ext::IdentExt;
 
 use crate::host::Host;
+use crate::item::Answers;
 use crate::options::Options;
 use crate::signature::Signature;
 use activity::Activity;
@@ -93,6 +96,10 @@ struct Hindsight {
     numbers: HashMap<doubt::Site, Kind>,
     /// The indexings of values that are no sequences.
     own_indices: HashSet<doubt::Site>,
+    /// Closure parameters outside `wrt` that are given differentiated values.
+    callbacks: HashSet<usize>,
+    /// Whether the other closure parameters are passive, as they must be if they go to host code.
+    has_plain_closures: bool,
     /// The names of types that are structs or enums.
     records: HashSet<String>,
 }
@@ -118,6 +125,11 @@ struct Lowerer {
     /// The results of calls, whose types are whatever their first use needs.
     call_results: HashSet<Var>,
     picks: HashMap<Var, record::Picks>,
+    /// The closure parameters, by position.
+    callbacks: HashMap<usize, callback::Parameter>,
+    /// Stands for whatever their closures capture.
+    unseen: Var,
+    answers: Answers,
     /// The traits that the signature names.
     traits: HashSet<String>,
     evidence: doubt::Evidence,
@@ -134,6 +146,7 @@ pub fn function(item: &syn::ItemFn, signature: &Signature, options: &Options) ->
     hindsight.records.extend(
         signature.owner.iter().filter(|owner| owner.is_record()).map(|owner| owner.ty.to_token_stream().to_string()),
     );
+    let mut refusals = None;
     loop {
         let mut lowerer = Lowerer::new(item, signature, options, hindsight.clone());
         let generics = lowerer.generics(signature);
@@ -145,7 +158,12 @@ pub fn function(item: &syn::ItemFn, signature: &Signature, options: &Options) ->
         }
         lowerer.trace_origins();
         if !lowerer.errors.is_empty() {
-            return Err(lowerer.errors);
+            let may_be_plain = !lowerer.host.callbacks.is_empty() && options.wrt.is_none() && !signature.is_declared;
+            if refusals.is_some() || !may_be_plain {
+                return Err(refusals.unwrap_or(lowerer.errors));
+            }
+            (refusals, hindsight.has_plain_closures) = (Some(lowerer.errors), true);
+            continue;
         }
         let is_partial =
             params.iter().map(|param| lowerer.picks.get(&param.var).is_some_and(|picks| picks.skips)).collect();
@@ -161,6 +179,9 @@ impl Lowerer {
         let mut vars = Vars::default();
         Lowerer {
             outcome: Outcome::new(&mut vars),
+            unseen: vars.add(Ty::F64),
+            callbacks: HashMap::new(),
+            answers: signature.answers.clone(),
             vars,
             host: Host::default(),
             rt: options.runtime(),
@@ -188,7 +209,7 @@ impl Lowerer {
     fn body(&mut self, item: &syn::ItemFn, signature: &Signature) -> Vec<Param> {
         let mut params = Vec::new();
         for (position, parameter) in signature.parameters.iter().enumerate() {
-            let ty = self.written(&parameter.ty);
+            let ty = if parameter.closure.is_some() { self.fresh(Kind::Opaque) } else { self.written(&parameter.ty) };
             let var = self.vars.add(ty);
             self.vars[var].name = Some(parameter.name.unraw().to_string());
             let active = parameter.is_active || self.hindsight.outputs.contains(&position);
@@ -203,8 +224,8 @@ impl Lowerer {
             params.push(Param { var, active });
         }
         let lowered = self.returning(signature, |this| {
-            for (parameter, param) in signature.parameters.iter().zip(&params) {
-                let val = this.variable(param.var);
+            for (position, (parameter, param)) in signature.parameters.iter().zip(&params).enumerate() {
+                let val = this.closure_parameter(signature, position).unwrap_or_else(|| this.variable(param.var));
                 this.bind(&parameter.pattern, val, pattern::Refutable::No)?;
             }
             this.statements(&item.block, Hint::Return)

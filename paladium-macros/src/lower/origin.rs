@@ -18,7 +18,8 @@ pub const GIVEN_TO_HOST: &str = "this value is differentiated, but Paladium cann
 /// The places that each variable takes values from.
 type Sources = HashMap<Var, Vec<Place>>;
 
-fn sources(body: &Block) -> Sources {
+/// `unseen` stands for what closures capture.
+fn sources(body: &Block, unseen: Var) -> Sources {
     let mut sources = Sources::new();
     let mut add = |stmt: &Stmt| {
         if matches!(stmt, Stmt::Let(_, Expr::Foreign(_) | Expr::Detach(_)) | Stmt::Run(..))
@@ -35,6 +36,7 @@ fn sources(body: &Block) -> Sources {
                 from.extend((!matches!(access, Access::Store | Access::Accumulate)).then(|| place.clone()));
             }
         });
+        from.extend(matches!(stmt, Stmt::Call(call) if call.varies).then(|| unseen.into()));
         to.into_iter().for_each(|var| sources.entry(var).or_default().extend(from.iter().cloned()));
     };
     body.iter().for_each(|stmt| stmt.walk(&mut add));
@@ -61,7 +63,8 @@ impl Lowerer {
     /// Finds the origin of each argument and of each value with an expectation, in the finished body.
     pub(super) fn trace_origins(&mut self) {
         let (body, mut expected, mut called) = (std::mem::take(&mut self.block), HashSet::new(), HashSet::new());
-        let sources = sources(&body);
+        let sources = sources(&body, self.unseen);
+        self.activity.mark(self.unseen);
         let mut trace = |stmt: &Stmt| match stmt {
             Stmt::Let(_, Expr::Foreign(check))
                 if let Some(mut expectation) = self.host.expectations.remove(&check.code) =>
@@ -79,6 +82,9 @@ impl Lowerer {
                 let active = || call.args.iter().zip(&call.active).filter(|(_, active)| **active);
                 let origin = |(arg, &is_active): (&Arg, &bool)| match arg {
                     _ if !is_active => Origin::Certain,
+                    Arg::Ref(_, Mutability::Mutable) | Arg::Receiver(_, Access::Modify) if call.varies => {
+                        Origin::Certain
+                    }
                     Arg::Ref(_, Mutability::Mutable) | Arg::Receiver(_, Access::Modify) => {
                         self.origin(&sources, active().filter_map(|(arg, _)| place_of(arg)).collect())
                     }
@@ -106,7 +112,7 @@ impl Lowerer {
             }
             if self.vars.is_field(&place) || self.activity.lent.contains(&place.root) {
                 fields.extend((!fields.contains(&place)).then_some(place));
-            } else if self.params.contains(&place.root) {
+            } else if self.params.contains(&place.root) || place.root == self.unseen {
                 return Origin::Certain;
             } else if seen.insert(place.root) {
                 pending.extend(sources.get(&place.root).into_iter().flatten().cloned());

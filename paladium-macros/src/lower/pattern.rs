@@ -313,7 +313,15 @@ impl Lowerer {
                 };
                 Ok(Val::Ref(place, mutability))
             }
-            (_, val @ (Val::Closure(_) | Val::Iter(_) | Val::Range(_) | Val::Shared(_) | Val::Maybe(_))) => Ok(val),
+            (
+                _,
+                val @ (Val::Closure(_)
+                | Val::Callback(..)
+                | Val::Iter(_)
+                | Val::Range(_)
+                | Val::Shared(_)
+                | Val::Maybe(_)),
+            ) => Ok(val),
             (Kind::Tuple(types), Val::Tuple(parts))
                 if types.len() == parts.len()
                     && let crate::written::Written::Tuple(written) = crate::written::Written::of(written) =>
@@ -345,16 +353,13 @@ impl Lowerer {
     fn bind_name(&mut self, key: Key, mutable: bool, val: Val) -> Res<()> {
         let is_reassigned = mutable
             && (self.facts.reassigned.contains(&key.name) || self.reference_kind(&val) == Some(Mutability::Shared));
-        let is_function = |path: &syn::ExprPath| {
-            path.path.segments.last().is_some_and(|last| last.ident.to_string().starts_with(char::is_lowercase))
-        };
         let val = match val {
             Val::Iter(iter) => Val::Iter(self.name_iter(iter, key.clone(), mutable)),
             Val::Range(_) if mutable => {
                 self.iter_of(val).map(|iter| Val::Iter(self.name_iter(iter, key.clone(), true)))?
             }
-            Val::Closure(_) | Val::Native(_) | Val::Range(_) => val,
-            Val::Path(ref path) if !mutable && is_function(path) => val,
+            Val::Closure(_) | Val::Callback(..) | Val::Native(_) | Val::Range(_) => val,
+            Val::Path(ref path) if !mutable && super::call::is_function(path) => val,
             Val::Ref(..) | Val::Shared(_) if !is_reassigned => val,
             Val::Maybe(_) if !mutable => val,
             Val::Tuple(parts) if !mutable && !parts.iter().all(|part| matches!(part, Val::Atom(_) | Val::Place(_))) => {

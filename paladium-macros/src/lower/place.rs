@@ -40,6 +40,7 @@ impl Lowerer {
         Ok(match reference {
             Val::Ref(place, _) => Val::Place(place),
             Val::Shared(val) => *val,
+            val @ (Val::Closure(_) | Val::Callback(..)) => val.wrapped(|code| quote!((*#code))),
             val if matches!(val, Val::Place(_) | Val::Path(_)) => {
                 let place = self.place(val)?;
                 let is_pointer = matches!(self.kind(self.vars.place_ty(&place)), Kind::Ref(..) | Kind::Opaque);
@@ -179,6 +180,10 @@ impl Lowerer {
                 Ok(self.borrow(place, mutability))
             }
             Val::Poison => Err(Fail::Poisoned),
+            val @ (Val::Closure(_) | Val::Callback(..)) => {
+                let mutability = reference.mutability;
+                Ok(val.wrapped(|code| quote!((&#mutability #code))))
+            }
             Val::Iter(iter) => self.lend(iter, reference.span()).map(Val::Iter),
             val @ (Val::Path(_) | Val::Atom(_) | Val::Tuple(_))
                 if mutability == Mutability::Mutable || matches!(val, Val::Path(_)) =>

@@ -96,7 +96,7 @@ impl Lowerer {
             Val::Place(place) => {
                 self.vars.types.any(self.vars.place_ty(&place), &|kind| *kind == paladium_ir::Kind::Opaque)
             }
-            val => matches!(val, Val::Path(_)),
+            val => matches!(val, Val::Path(_) | Val::Callback(..)),
         };
         scan.is_foreign |= scan.calls || scan.mentions.iter().any(is_opaque);
         scan

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use paladium_ir::{Atom, Effect, Expr, Input, Kind, Mutability, Place, Shape, Step, Ty};
+use proc_macro2::TokenStream;
 use quote::quote;
 
 use super::closure::Closure;
@@ -29,6 +30,8 @@ pub enum Val {
     Range(Range),
     Iter(Iter),
     Closure(Rc<Closure>),
+    /// The closure parameter at this position, in code that lends or copies it.
+    Callback(usize, TokenStream),
     Native(Native),
     /// A constant, a static or a function.
     Path(Rc<syn::ExprPath>),
@@ -95,6 +98,7 @@ impl Lowerer {
                 let ty = self.place_ty(&place);
                 Ok(self.define(ty, Expr::Read(place)).into())
             }
+            Val::Closure(closure) => self.copy_closure(closure),
             Val::Poison => Err(Fail::Poisoned),
             val => Ok(val),
         }
@@ -144,8 +148,11 @@ impl Lowerer {
                 let ty = self.fresh(Kind::Opaque);
                 self.host_value(ty, Effect::Unknown, &[val], |parts| parts[0].clone())?
             }
-            Val::Closure(_) | Val::Range(_) | Val::Native(_) => {
-                return self.refuse("a closure that captures a differentiated value can be called here, but not stored or passed on; pass the value as an argument of a `#[differentiable]` function");
+            Val::Closure(_) | Val::Callback(..) | Val::Range(_) | Val::Native(_) => {
+                return self.refuse(
+                    "a closure with a derivative can be called, or passed to a `#[differentiable]` function, but not \
+                     stored or chosen; make the choice inside one closure",
+                );
             }
             Val::Iter(_) => return self.refuse(
                 "this iterator can be looped over here, but not stored or passed on; `collect` it into a `Vec` first",

@@ -8,7 +8,7 @@ use super::origin::GIVEN_TO_HOST;
 use super::scan::{Mention, Scan, Usage};
 use super::value::Val;
 use super::{Fail, Lowerer, Res, refuse_at};
-use crate::host::{INPUTS, MENTIONS, words};
+use crate::host::{CLOSURE, INPUTS, MENTIONS, words};
 
 /// What host code may do with differentiated values.
 #[derive(Clone, Copy, PartialEq)]
@@ -227,6 +227,10 @@ impl Lowerer {
                 let scan = self.scan_closure(&closure);
                 self.hindsight.host_iterators.extend(scan.iterators.iter().flatten().cloned());
                 self.fill_mentions(scan, Sight::Takes, inputs)?
+            }
+            Val::Callback(position, code) => {
+                let variable = self.splice(self.callbacks[&position].var.into(), usage, span, inputs)?;
+                CLOSURE.fill(code, &mut |_, _| variable.clone())
             }
             Val::Path(path) => path.to_token_stream(),
             Val::Iter(ref iter) => {

@@ -1,5 +1,6 @@
 //! What only generated code calls. Nothing here is a stable interface.
 
+mod closure;
 mod content;
 mod contract;
 mod copies;
@@ -13,6 +14,8 @@ mod indexing;
 mod lane_calls;
 pub mod lanes;
 mod matrices;
+mod loan;
+mod port;
 mod method;
 mod operator;
 mod parts;
@@ -29,6 +32,7 @@ mod tape;
 mod values;
 mod witness;
 
+pub use closure::*;
 pub use content::*;
 pub use contract::*;
 pub use copies::*;
@@ -42,6 +46,8 @@ pub use indexing::*;
 pub use lane_calls::*;
 pub use libm;
 pub use matrices::*;
+pub use loan::*;
+pub use port::*;
 pub use method::*;
 pub use operator::*;
 pub use parts::*;
@@ -64,7 +70,7 @@ pub use crate::{Differentiable, Matrix, Scalar, Tangent, Traced, prim};
 /// The traits that method calls in generated code fall back on.
 pub mod fallbacks {
     pub use super::{
-        Callee as _, IsCopy as _, Lacks as _, Mode as _, Namesake as _, NoPointer as _, NotAgain as _, NotIndexed as _,
+        Callee as _, Differs as _, IsCopy as _, Lacks as _, Mode as _, Namesake as _, NoPointer as _, NotAgain as _, NotIndexed as _,
         TakesNoLanes as _, Witnessed as _,
     };
 }

@@ -75,3 +75,29 @@ pub trait NotIndexed {
 }
 
 impl<T: ?Sized, I> NotIndexed for IndexProbe<'_, T, I> {}
+
+/// Two values, of which it is in question whether they have one type.
+pub struct Twins<A, B>(pub A, pub B);
+
+/// They have.
+pub struct Alike;
+
+/// They have not.
+pub struct Unlike;
+
+impl<T> Twins<T, T> {
+    /// Whether they have.
+    pub fn likeness(self) -> Alike {
+        Alike
+    }
+}
+
+/// The answer where they have not.
+pub trait Differs {
+    /// Whether they have.
+    fn likeness(&self) -> Unlike {
+        Unlike
+    }
+}
+
+impl<A, B> Differs for Twins<A, B> {}

@@ -1,6 +1,6 @@
 //! Checks that the macro leaves to rustc, since they depend on types.
 
-use super::{Empty, Sink, Witness};
+use super::{Alike, Empty, Sink, Unlike, Witness};
 use crate::{Differentiable, Tangent};
 
 /// The content of a value that host code may be given.
@@ -63,6 +63,26 @@ impl<T> Same<T> for T {}
 /// Compiles only if the two are one function.
 #[inline(always)]
 pub fn same_function<A: Same<B>, B>(_: A, _: B) {}
+
+/// Says of a method what `Resolver` says of its resolver: whether a call finds the trait's.
+#[diagnostic::on_unimplemented(
+    message = "the type has a plain method of this name too, and a call of that one would get this one's derivative",
+    label = "an inherent method hides this one",
+    note = "put `#[differentiable]` on the `impl` of that method, or rename it"
+)]
+pub trait Unhidden<Resolver> {}
+
+#[diagnostic::do_not_recommend]
+impl Unhidden<Alike> for Alike {}
+
+#[diagnostic::do_not_recommend]
+impl Unhidden<Unlike> for Alike {}
+
+#[diagnostic::do_not_recommend]
+impl Unhidden<Unlike> for Unlike {}
+
+/// Compiles only if a call finds a trait's method whenever it finds that method's resolver.
+pub fn is_unhidden<Method: Unhidden<Resolver>, Resolver>(_: Method, _: Resolver) {}
 
 /// The value of a macro, in a closure from which a hidden `return` or `break` does not compile.
 pub struct MacroMustNotJump<T>(pub T);

@@ -116,6 +116,9 @@ impl Tracer<'_> {
                 Stmt::Run(foreign, _) => self.step(stmt, self.wording.foreign(foreign)),
                 Stmt::Call(Call { callee, result, .. }) => {
                     let name = self.wording.callee(*callee);
+                    stmt.closures()
+                        .iter()
+                        .for_each(|closure| self.region(format!("closure for {name}"), &closure.body));
                     result.iter().for_each(|&var| self.wording.stand_for(var, format!("{name}(…)"), false));
                     self.step(stmt, name);
                 }

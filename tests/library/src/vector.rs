@@ -1,4 +1,4 @@
-//! A vector type as users write it, for the other modules.
+//! A vector type as users write it.
 
 use std::ops::{Add, AddAssign, Div, Index, IndexMut, Mul, MulAssign, Neg, Sub, SubAssign};
 
