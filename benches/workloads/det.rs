@@ -59,6 +59,10 @@ impl Workload for Det {
         det::value_and_grad_into(&inputs.active, inputs.sizes[0], gradient)
     }
 
+    fn hvp(inputs: &Inputs) -> Option<impl paladium::Differentiable> {
+        Some(det::hvp(&inputs.active, inputs.sizes[0], &inputs.active))
+    }
+
     /// A minor's adjoint is known before the minor is, so one pass does it all and stores nothing.
     #[inline(always)]
     fn by_hand(inputs: &Inputs, gradient: &mut [f64]) -> f64 {

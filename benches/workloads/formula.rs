@@ -28,6 +28,11 @@ impl Workload for Formula {
         formula::value_and_grad_into(x, y, z, (dx, dy, dz))
     }
 
+    fn hvp(inputs: &Inputs) -> Option<impl paladium::Differentiable> {
+        let &[x, y, z] = &inputs.active[..] else { unreachable!() };
+        Some(formula::hvp(x, y, z, (x, y, z)))
+    }
+
     #[inline(always)]
     fn by_hand(inputs: &Inputs, gradient: &mut [f64]) -> f64 {
         let (&[x, y, z], [dx, dy, dz]) = (&inputs.active[..], gradient) else { unreachable!() };

@@ -72,6 +72,11 @@ impl Workload for Gmm {
         gmm::value_and_grad_into(alpha, means, q, l, &inputs.data, inputs.sizes[0], out)
     }
 
+    fn hvp(inputs: &Inputs) -> Option<impl paladium::Differentiable> {
+        let [alpha, means, q, l] = parameters(inputs);
+        Some(gmm::hvp(alpha, means, q, l, &inputs.data, inputs.sizes[0], (alpha, means, q, l)))
+    }
+
     /// Finishes with each point before the next, keeping only that point's `v` and `Q v`.
     #[inline(always)]
     fn by_hand(inputs: &Inputs, gradient: &mut [f64]) -> f64 {

@@ -37,6 +37,10 @@ impl Workload for Llsq {
         llsq::value_and_grad_into(&inputs.active, inputs.sizes[0], gradient)
     }
 
+    fn hvp(inputs: &Inputs) -> Option<impl paladium::Differentiable> {
+        Some(llsq::hvp(&inputs.active, inputs.sizes[0], &inputs.active))
+    }
+
     /// Keeps one point's powers, so that the gradient's loop has no chain of products to wait for.
     #[inline(always)]
     fn by_hand(inputs: &Inputs, gradient: &mut [f64]) -> f64 {

@@ -34,6 +34,10 @@ impl Workload for Lse {
         logsumexp::value_and_grad_into(&inputs.active, gradient)
     }
 
+    fn hvp(inputs: &Inputs) -> Option<impl paladium::Differentiable> {
+        Some(logsumexp::hvp(&inputs.active, &inputs.active))
+    }
+
     #[inline(always)]
     fn by_hand(inputs: &Inputs, gradient: &mut [f64]) -> f64 {
         logsumexp_by_hand(&inputs.active, gradient)

@@ -80,6 +80,11 @@ impl Workload for Lstm {
         lstm::value_and_grad_into(weights, biases, &inputs.data, layers, n, out)
     }
 
+    fn hvp(inputs: &Inputs) -> Option<impl paladium::Differentiable> {
+        let (weights, biases) = inputs.active.split_at(inputs.active.len() / 2);
+        Some(lstm::hvp(weights, biases, &inputs.data, inputs.sizes[0], inputs.sizes[1], (weights, biases)))
+    }
+
     /// Keeps what came from `exp` and `tanh`, so that the way back is only arithmetic.
     #[inline(always)]
     fn by_hand(inputs: &Inputs, gradient: &mut [f64]) -> f64 {

@@ -4,11 +4,13 @@
 //! benches/enzyme/install                              # once, for the Enzyme columns
 //! cargo bench --bench workloads                       # all workloads
 //! cargo bench --bench workloads -- gmm ode --scale 10
+//! cargo bench --bench workloads -- --hvp              # `hvp` against the gradient
 //! ```
 
 mod agreement;
 mod contender;
 mod enzyme;
+mod hvp;
 mod machine;
 mod report;
 mod rounds;
@@ -31,7 +33,7 @@ use report::Row;
 use workload::Workload;
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
-type Entry = (&'static str, fn(f64, Option<&Toolchain>) -> Result<Row>);
+type Entry = (&'static str, fn(f64, Option<&Toolchain>) -> Result<Row>, fn(f64) -> Result<()>);
 
 const WORKLOADS: [Entry; 8] = [
     entry::<formula::Formula>(),
@@ -45,28 +47,32 @@ const WORKLOADS: [Entry; 8] = [
 ];
 
 const fn entry<W: Workload>() -> Entry {
-    (W::NAME, rounds::measure::<W>)
+    (W::NAME, rounds::measure::<W>, hvp::measure::<W>)
 }
 
 struct Options {
     workloads: Vec<Entry>,
     /// The work to do, as a multiple of the usual.
     scale: f64,
+    /// Whether to time `hvp`.
+    hvp: bool,
 }
 
 fn options(mut arguments: impl Iterator<Item = String>) -> Result<Options> {
-    let mut options = Options { workloads: Vec::new(), scale: 1.0 };
+    let mut options = Options { workloads: Vec::new(), scale: 1.0, hvp: false };
     while let Some(argument) = arguments.next() {
         if argument == "--scale" {
             let scale = arguments.next().and_then(|scale| scale.parse().ok());
             options.scale = scale
                 .filter(|scale: &f64| scale.is_finite() && *scale > 0.0)
                 .ok_or("--scale takes a positive number, such as 0.1 or 10")?;
-        } else if let Some(entry) = WORKLOADS.iter().find(|(name, _)| *name == argument) {
+        } else if argument == "--hvp" {
+            options.hvp = true;
+        } else if let Some(entry) = WORKLOADS.iter().find(|(name, ..)| *name == argument) {
             options.workloads.push(*entry);
         } else {
-            let names = WORKLOADS.map(|(name, _)| name).join(", ");
-            return Err(format!("`{argument}` is not `--scale FACTOR` or one of {names}").into());
+            let names = WORKLOADS.map(|(name, ..)| name).join(", ");
+            return Err(format!("`{argument}` is not `--scale FACTOR`, `--hvp` or one of {names}").into());
         }
     }
     if options.workloads.is_empty() {
@@ -76,10 +82,16 @@ fn options(mut arguments: impl Iterator<Item = String>) -> Result<Options> {
 }
 
 fn run() -> Result<()> {
-    let Options { workloads, scale } = options(std::env::args().skip(1).filter(|argument| argument != "--bench"))?;
+    let Options { workloads, scale, hvp } = options(std::env::args().skip(1).filter(|argument| argument != "--bench"))?;
+    if hvp {
+        machine::keep_freed_memory();
+        machine::pin_to_one_core();
+        println!("{}, microseconds\n{:10}{:>12}{:>12}{:>8}", machine::cpu_name(), "", "gradient", "hvp", "ratio");
+        return workloads.iter().try_for_each(|(.., measure)| measure(scale));
+    }
     let enzyme = Toolchain::find();
     if let Ok(enzyme) = &enzyme {
-        for (name, _) in &workloads {
+        for (name, ..) in &workloads {
             enzyme.build_if_stale(name)?;
         }
     }
@@ -88,7 +100,7 @@ fn run() -> Result<()> {
     let core = machine::pin_to_one_core();
     report::heading(&machine::cpu_name(), core, scale);
     let mut rows = Vec::new();
-    for (name, measure) in workloads {
+    for (name, measure, _) in workloads {
         let row = measure(scale, enzyme.as_ref().ok()).map_err(|error| format!("{name}: {error}"))?;
         report::row(&row);
         rows.push(row);

@@ -63,6 +63,10 @@ impl Workload for Ode {
         ode::value_and_grad_into(&inputs.active, inputs.sizes[0], gradient)
     }
 
+    fn hvp(inputs: &Inputs) -> Option<impl paladium::Differentiable> {
+        Some(ode::hvp(&inputs.active, inputs.sizes[0], &inputs.active))
+    }
+
     /// Keeps the state at the start of each step, and recomputes the stages from it.
     ///
     /// A state here is `y` with a 1 in front, which makes every rate `x[i] * state[i]`.

@@ -26,6 +26,10 @@ impl Workload for Rosenbrock {
         rosenbrock::value_and_grad_into(&inputs.active, gradient)
     }
 
+    fn hvp(inputs: &Inputs) -> Option<impl paladium::Differentiable> {
+        Some(rosenbrock::hvp(&inputs.active, &inputs.active))
+    }
+
     /// Writes each entry once, from its neighbours, a block at a time: the block's arithmetic
     /// vectorises, and overlaps with the chain of additions that sums the block before it.
     #[inline(always)]

@@ -1,5 +1,7 @@
 //! What every workload provides, and the inputs that all its gradients share.
 
+use paladium::Differentiable;
+
 /// One workload's inputs, flat, so that the very same numbers can be sent to the Enzyme programs.
 pub struct Inputs {
     /// The dimensions that the lengths below do not give away.
@@ -25,6 +27,11 @@ pub trait Workload: 'static {
 
     /// The generated `value_and_grad_into`.
     fn paladium(inputs: &Inputs, gradient: &mut [f64]) -> f64;
+
+    /// The generated `hvp`, along the active inputs themselves, if the function has a Hessian.
+    fn hvp(_inputs: &Inputs) -> Option<impl Differentiable> {
+        None::<()>
+    }
 
     /// The adjoint of the same algorithm, written by hand.
     ///
