@@ -6,7 +6,7 @@ extern crate self as paladium;
 pub mod math;
 mod stop;
 
-pub use paladium_macros::{Differentiable, differentiable, expr};
+pub use paladium_macros::{Differentiable, differentiable, expr, grad};
 #[doc(hidden)]
 pub use paladium_runtime::expr as __expr;
 pub use paladium_runtime::{Differentiable, Dual, Matrix, Parameters, Scalar, Tangent, Traced, release_tape_memory};
@@ -17,7 +17,7 @@ pub use stop::stop_gradient;
 
 /// What most programs need.
 pub mod prelude {
-    pub use crate::{Differentiable, Parameters, Traced, Value, differentiable, expr, stop_gradient, vars};
+    pub use crate::{Differentiable, Parameters, Traced, Value, differentiable, expr, grad, stop_gradient, vars};
 }
 
 /// What generated code calls. Nothing here is a stable interface.

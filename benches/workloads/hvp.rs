@@ -32,23 +32,21 @@ pub fn measure<W: Workload>(scale: f64) -> Result<()> {
     Ok(())
 }
 
-/// Compares with a central difference of the hand-written gradient.
+/// Compares with fourth-order differences of the hand-written gradient.
 fn check<W: Workload>(inputs: &Inputs, product: &[f64]) -> Result<()> {
-    const STEP: f64 = 1e-6;
-    let [below, above] = [1.0 - STEP, 1.0 + STEP].map(|factor| {
-        let mut gradient: Vec<f64> = inputs.active.iter().map(|x| x * factor).collect();
-        W::by_hand(
-            &Inputs { sizes: inputs.sizes.clone(), active: gradient.clone(), data: inputs.data.clone() },
-            &mut gradient,
-        );
+    const STEP: f64 = 1e-7;
+    let [far_left, left, right, far_right] = [-2.0, -1.0, 1.0, 2.0].map(|steps| {
+        let mut gradient: Vec<f64> = inputs.active.iter().map(|x| x * (1.0 + steps * STEP)).collect();
+        let moved = Inputs { sizes: inputs.sizes.clone(), active: gradient.clone(), data: inputs.data.clone() };
+        W::by_hand(&moved, &mut gradient);
         gradient
     });
     let allowed = 1e-6 * product.iter().fold(0.0, |largest, entry| entry.abs().max(largest));
-    let agrees = |i: usize| (product[i] - (above[i] - below[i]) / (2.0 * STEP)).abs() <= allowed;
-    match (0..below.len()).find(|&i| !agrees(i)) {
-        Some(i) => {
-            Err(format!("hvp gives {:?} in entry {i}, which the gradient's differences do not", product[i]).into())
+    for (i, found) in product.iter().enumerate() {
+        let expected = (8.0 * (right[i] - left[i]) - (far_right[i] - far_left[i])) / (12.0 * STEP);
+        if found.is_nan() || (found - expected).abs() > allowed {
+            return Err(format!("hvp gives {found:?} in entry {i}, but differences give {expected:?}").into());
         }
-        None => Ok(()),
     }
+    Ok(())
 }

@@ -168,4 +168,6 @@ pub struct Function {
     pub result: Var,
     /// Its statements.
     pub body: Block,
+    /// Whether its caller may be able to run it again, which a joint sweep that speculates needs.
+    pub may_repeat: bool,
 }

@@ -23,6 +23,14 @@ pub fn of_trait(part: &str, name: &str) -> Ident {
     format_ident!("__paladium_{part}_{name}")
 }
 
+/// The public calls that a differentiable function can make.
+pub const NESTED: [&str; 3] = ["grad", "value_and_grad", "jvp"];
+
+/// The constant beside one of those that holds its sweeps.
+pub fn nested(call: &str) -> Ident {
+    format_ident!("__paladium_nested_{call}")
+}
+
 /// The item that plays `part` for the function that `stem` names.
 pub fn item(part: &str, stem: &str) -> Ident {
     format_ident!("__paladium_{part}_of_{stem}")

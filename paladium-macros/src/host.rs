@@ -12,6 +12,11 @@ use syn::ext::IdentExt;
 pub enum Target {
     /// A free function.
     Function(syn::Path),
+    /// A derivative that the function takes itself. The constant `sweeps` holds those of `function`.
+    Nested {
+        sweeps: syn::Path,
+        function: syn::Path,
+    },
     /// A function of a type, or with `of_trait` one whose path starts with its trait.
     Associated {
         path: syn::ExprPath,
@@ -36,7 +41,9 @@ impl Target {
     /// What the user calls it.
     pub fn name(&self) -> String {
         match self {
-            Target::Function(path) | Target::Associated { path: syn::ExprPath { path, .. }, .. } => {
+            Target::Function(path)
+            | Target::Nested { function: path, .. }
+            | Target::Associated { path: syn::ExprPath { path, .. }, .. } => {
                 path.segments.last().map(|segment| segment.ident.unraw().to_string()).unwrap_or_default()
             }
             Target::Method { name, .. } | Target::Callback(_, name) => name.unraw().to_string(),
@@ -108,6 +115,8 @@ pub struct Host {
     pub literal_types: Vec<Ty>,
     /// The items declared in the body.
     pub items: Vec<syn::Item>,
+    /// The functions that `grad!` has been turned into.
+    pub hoisted: Vec<syn::Item>,
     /// The comparisons that deserve a warning.
     pub equality_tests: Vec<Span>,
 }

@@ -7,6 +7,7 @@ mod derive;
 mod emit;
 mod expr;
 mod generics;
+mod grad;
 mod hidden;
 mod host;
 mod item;
@@ -22,7 +23,8 @@ mod written;
 /// Gives a function its derivatives, as plain code generated at compile time.
 ///
 /// The function stays as it is written. Beside it stands a type of the same name, with the calls `grad`,
-/// `value_and_grad`, `value_and_grad_into`, `trace`, `vjp` and `pullback`.
+/// `value_and_grad`, `value_and_grad_into`, `trace`, `vjp`, `pullback`, `jvp`, `jacobian`, `jacobian_into`, `hvp` and
+/// `hessian`.
 ///
 /// | option | meaning |
 /// |---|---|
@@ -63,6 +65,19 @@ pub fn derive_differentiable(item: proc_macro::TokenStream) -> proc_macro::Token
 #[proc_macro]
 pub fn expr(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
     expr::expand(input.into()).into()
+}
+
+/// The gradient of a closure at a point: `grad!(|x: f64| x * x * a, at)`.
+///
+/// The closure is written in place, with one parameter whose type is written. What it captures is constant for this
+/// gradient, but not for that of a `#[differentiable]` function around it. `docs/forward.md` has more.
+#[proc_macro]
+pub fn grad(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
+    let report = |errors: Vec<syn::Error>| {
+        let errors = errors.into_iter().map(syn::Error::into_compile_error);
+        quote::quote!({ #(#errors)* })
+    };
+    grad::expand(input.into()).unwrap_or_else(report).into()
 }
 
 /// Goes on with an expansion of `#[differentiable]` that has had a question answered.

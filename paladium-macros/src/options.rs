@@ -16,6 +16,8 @@ pub struct Options {
     /// The custom rules, with which the body is not read.
     pub rules: Option<Rules>,
     pub name: Option<Ident>,
+    /// For the function that a `grad!` becomes, how many parameters after the first carry an outer derivative.
+    pub carries: usize,
     /// The path of the `paladium` crate.
     pub krate: syn::Path,
 }
@@ -47,7 +49,7 @@ impl ToTokens for Wrt {
 
 impl Default for Options {
     fn default() -> Options {
-        Options { wrt: None, aux: false, rules: None, name: None, krate: syn::parse_quote!(::paladium) }
+        Options { wrt: None, aux: false, rules: None, name: None, carries: 0, krate: syn::parse_quote!(::paladium) }
     }
 }
 
@@ -85,6 +87,7 @@ impl Options {
                 "wrt" => return Err(meta.error("list the parameters in parentheses: `wrt(a, b)`")),
                 "aux" => options.aux = true,
                 _ if Rules::OPTIONS.contains(&option.as_str()) => rules.push(Rules::parse_option(&meta)?),
+                "__carries" => options.carries = meta.value()?.parse::<syn::LitInt>()?.base10_parse()?,
                 "name" => options.name = Some(meta.value()?.parse()?),
                 "crate" => options.krate = meta.value()?.call(syn::Path::parse_mod_style)?,
 

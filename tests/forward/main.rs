@@ -10,6 +10,7 @@ mod oracle;
 mod hessians;
 mod jacobians;
 mod jvp;
+mod nested;
 mod rules;
 
 use std::cell::Cell;

@@ -219,7 +219,12 @@ impl<'a> Reverser<'a> {
             matches!(first, Access::Store | Access::Modify) && !used_later.contains(var)
         };
         let ends_unchecked = stmt.may_exit();
-        if indexed || ends_unchecked || footprint.sums.is_empty() || !overwritten.iter().all(looks_fresh) {
+        if !self.may_speculate
+            || indexed
+            || ends_unchecked
+            || footprint.sums.is_empty()
+            || !overwritten.iter().all(looks_fresh)
+        {
             return None;
         }
         Some(overwritten.into_keys().collect())

@@ -114,6 +114,7 @@ pub fn untuned(function: &mut Function, extremes: Extremes) -> Sweeps {
         }
         let activity = Activity::of(function);
         let mut reverser = Reverser::new(&mut function.vars, &function.body, activity);
+        reverser.may_speculate = function.may_repeat;
         reverser.tangents.insert(function.result, seed);
         for (param, companions) in function.params.iter().zip(&params) {
             reverser.tangents.extend(companions.slot.map(|slot| (param.var, slot)));
@@ -182,6 +183,7 @@ struct Reverser<'a> {
     /// For a variable that may hold a borrow, the variables that it may come from.
     lenders: HashMap<Var, Vec<Var>>,
     conditions: Conditions,
+    may_speculate: bool,
 }
 
 impl<'a> Reverser<'a> {
@@ -210,6 +212,7 @@ impl<'a> Reverser<'a> {
             supplied: HashMap::new(),
             lenders,
             conditions: Conditions::default(),
+            may_speculate: true,
         }
     }
 }

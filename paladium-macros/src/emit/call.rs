@@ -62,7 +62,7 @@ impl Printer<'_> {
         quote!({ #(#items)* #stand_ins { use #rt::lookup::*; #imports #body } })
     }
 
-    /// The module with the stand-in of each method and associated function that is called.
+    /// The module with the stand-in of each method and associated function that is called, and the hoisted items.
     pub fn stand_ins(&self) -> TokenStream {
         let (rt, module) = (&self.rt, &self.stand_in_module);
         let stand_in = |(alias, callee): (Ident, &Callee)| {
@@ -87,7 +87,8 @@ impl Printer<'_> {
             Some(quote!(pub trait #alias { #methods } impl<T: ?::core::marker::Sized> #alias for T {}))
         };
         let traits: Vec<_> = self.callees().into_iter().filter_map(stand_in).collect();
-        if traits.is_empty() { TokenStream::new() } else { quote!(mod #module { #(#traits)* }) }
+        let (module, hoisted) = ((!traits.is_empty()).then(|| quote!(mod #module { #(#traits)* })), &self.host.hoisted);
+        quote!(#module #(#hoisted)*)
     }
 
     /// The value whose methods are the sweeps of a call.
@@ -97,6 +98,7 @@ impl Printer<'_> {
         let tokens = match &callee.target {
             Target::Function(_) => quote!(#alias::SWEEPS),
             Target::Callback(..) => unreachable!("a closure has no sweeps"),
+            Target::Nested { sweeps, .. } => quote!(#sweeps),
             Target::Associated { .. } | Target::Method { .. } => {
                 let found = self.witness(Witnessed::Callee(snippet.0));
                 let sweeps = matches!(callee.target, Target::Method { .. }).then(|| quote!(.sweeps()));
@@ -137,6 +139,7 @@ impl Printer<'_> {
                 let generics = turbofish(path);
                 (quote!(#generics #is_libms), quote!(#path))
             }
+            Target::Nested { function, .. } => (TokenStream::new(), quote!(#function)),
             Target::Associated { path, of_trait } => {
                 let (found, function) = (self.witness(Witnessed::Callee(call.callee.0)), self.fixed("callee"));
                 let named = |name: Ident| {

@@ -161,9 +161,9 @@ impl Entries<'_> {
                 parameter.is_mutable_reference(),
             ) {
                 _ if kind == SlotKind::Partial => return quote!(#rt::Picked(&mut *#gradient)),
-                (false, ..) => return quote!(#rt::Discard),
+                (false, ..) | (true, false, false) => return quote!(#rt::Discard),
                 (true, true, false) => return quote!(&mut *#gradient),
-                (true, false, _) => before.extend(quote!(let mut #adjoint: #ty = #rt::empty();)),
+                (true, false, true) => before.extend(quote!(let mut #adjoint: #ty = #rt::empty();)),
                 (true, true, true) if Interface::item_of(parameter).is_some() => {
                     after.extend(quote!(#rt::add_items(#gradient, #adjoint);))
                 }

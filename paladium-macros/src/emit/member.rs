@@ -13,7 +13,7 @@ use crate::item::Declared;
 use crate::written::Written;
 
 /// The resolver of the method `signature`, and what hands over its receiver if that is taken by value.
-fn method_resolvers(
+pub(super) fn method_resolvers(
     rt: &TokenStream,
     vis: &syn::Visibility,
     signature: &syn::Signature,
@@ -100,8 +100,9 @@ impl Derivatives {
             (self.signature.parameters.iter().map(crate::signature::Parameter::plain_ty), &self.signature.output);
         let (of_method, resolver) =
             (method_resolvers(rt, vis, &self.function.sig, quote!(#sweeps)), hidden::path_resolver(&self.name()));
+        let nested = self.nested_resolvers(vis);
         quote! {
-            #of_method
+            #of_method #nested
             #[doc(hidden)] #allow
             #vis fn #resolver #generics(&self, _: impl ::core::ops::FnOnce(#(#types),*) -> #output) -> #sweeps #bounds { #sweeps }
         }

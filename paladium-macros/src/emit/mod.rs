@@ -9,9 +9,11 @@ mod dots;
 mod dotted;
 mod entries;
 mod expr;
+mod in_place;
 mod interface;
 mod lanes;
 mod member;
+mod nested;
 mod picture;
 mod printer;
 mod program;
@@ -30,6 +32,7 @@ use crate::signature::Signature;
 pub use content::field_key;
 pub use contract::{Bodies, SlotKind};
 use entries::Entries;
+pub use in_place::gradient;
 pub use interface::Interface;
 pub use member::{annotation_guard, passive_override, passive_resolvers};
 pub use stmt::record;
@@ -41,8 +44,12 @@ pub fn extra_ident() -> Ident {
 
 /// The type of a function's result, with `_` for what is not known.
 pub fn spell_result(Lowered { function, host, .. }: &Lowered) -> TokenStream {
-    printer::Printer::new(&function.vars, host, TokenStream::new(), extra_ident())
-        .spell(function.vars[function.result].ty)
+    spell(&function.vars, host, function.vars[function.result].ty)
+}
+
+/// `ty` as Rust, with `_` for what is not known.
+pub fn spell(vars: &paladium_ir::Vars, host: &crate::host::Host, ty: paladium_ir::Ty) -> TokenStream {
+    printer::Printer::new(vars, host, TokenStream::new(), private_ident("unused")).spell(ty)
 }
 
 /// The attribute that keeps lints off generated code.

@@ -131,6 +131,11 @@ impl<'a> Printer<'a> {
         self.names[&var].clone()
     }
 
+    /// Gives `var` a name that the user has written.
+    pub fn call_it(&mut self, var: Var, name: Ident) {
+        self.names.insert(var, name);
+    }
+
     pub fn witness(&mut self, what: Witnessed) -> Ident {
         let name = self.fixed(&match what {
             Witnessed::Scalar(ty) => format!("type{}", ty.index()),

@@ -2,7 +2,7 @@
 
 use paladium_ir::Mutability;
 use proc_macro2::{Ident, TokenStream};
-use quote::{format_ident, quote};
+use quote::{ToTokens, format_ident, quote};
 use syn::ext::IdentExt;
 use syn::parse_quote;
 
@@ -13,6 +13,11 @@ use crate::host::{private_ident, words};
 use crate::signature::Parameter;
 use crate::written::Written;
 
+/// The gradients as the public calls give them, but in nested tuples if they are too many for a `Tangent`.
+fn inputs(parts: Vec<TokenStream>) -> TokenStream {
+    if parts.len() == 1 { bundle(parts) } else { record(parts) }
+}
+
 impl Entries<'_> {
     /// The parameters that have slots.
     fn slotted(&self) -> impl Iterator<Item = &Parameter> {
@@ -20,9 +25,19 @@ impl Entries<'_> {
         parameters.filter(|(_, kind)| kind.is_tangent()).map(|(parameter, _)| parameter)
     }
 
+    /// A value for each parameter, in nested tuples: `part` of one that has a slot, and `passive` for any other.
+    fn all_slots(&self, passive: TokenStream, mut part: impl FnMut(&Parameter) -> TokenStream) -> TokenStream {
+        let parameters = self.interface.signature.parameters.iter().zip(&self.interface.slots);
+        record(
+            parameters
+                .map(|(parameter, &kind)| if kind == SlotKind::Passive { passive.clone() } else { part(parameter) })
+                .collect(),
+        )
+    }
+
     /// The pattern that gives each slot the name that plays `part`.
     fn slot_pattern(&self, part: &str) -> TokenStream {
-        record(self.slotted().map(|parameter| local(part, parameter)).map(|name| quote!(#name)).collect())
+        self.all_slots(quote!(_), |parameter| local(part, parameter).into_token_stream())
     }
 
     /// The tuple that a sweep takes, with `slot` for each parameter that has one.
@@ -37,7 +52,7 @@ impl Entries<'_> {
 
     /// The slots that have the names that play `part`.
     fn named_slots(&self, part: &str) -> TokenStream {
-        self.each_slot(|parameter, _| quote::ToTokens::into_token_stream(local(part, parameter)))
+        self.each_slot(|parameter, _| local(part, parameter).into_token_stream())
     }
 
     /// The slots of the adjoints, of which those that may be left out are there if `wanted`.
@@ -56,7 +71,7 @@ impl Entries<'_> {
     }
 
     fn input_pattern(&self) -> TokenStream {
-        record(self.input_names().iter().map(|name| quote!(#name)).collect())
+        inputs(self.input_names().iter().map(|name| quote!(#name)).collect())
     }
 
     /// The slots, from the inputs.
@@ -74,7 +89,7 @@ impl Entries<'_> {
             let parts: Vec<Ident> = inputs.by_ref().take(parameter.picks.len()).collect();
             quote!({ let mut #whole: #ty = #rt::empty(); #(*#rt::field::<#keys, _>(&mut #whole) = #parts;)* #whole })
         };
-        record(self.slotted().map(slot).collect())
+        self.all_slots(quote!(()), slot)
     }
 
     /// `result`, and zeros in the shape of the outputs unless it is a failure.
@@ -101,22 +116,10 @@ impl Entries<'_> {
         let (rt, generics, bounds, site) = (&interface.rt, &interface.generics, interface.entry_bounds(), interface.site());
         let (parameters, output, option) =
             (&interface.signature.parameters, &interface.signature.output, quote!(::core::option::Option));
-        let [mode, tape, saved, again, args, seed, records, dot_tape, saved_dots, dots, result_dot, second, all] = [
-            "mode",
-            "tape",
-            "saved",
-            "again",
-            "args",
-            "seed",
-            "records",
-            "dot_tape",
-            "saved_dots",
-            "dots",
-            "result_dot",
-            "second",
-            "all",
-        ]
-        .map(private_ident);
+        let [mode, tape, saved, given, again, args, seed] =
+            ["mode", "tape", "saved", "given", "again", "args", "seed"].map(private_ident);
+        let [records, dot_tape, saved_dots, dots] = ["records", "dot_tape", "saved_dots", "dots"].map(private_ident);
+        let [result_dot, second, all] = ["result_dot", "second", "all"].map(private_ident);
         let (names, types): (Vec<_>, Vec<_>) =
             parameters.iter().map(|parameter| (&parameter.name, &parameter.ty)).unzip();
         let (pattern, tuple, arity) = (quote!((#(#names,)*)), quote!((#(#types,)*)), names.len());
@@ -124,12 +127,12 @@ impl Entries<'_> {
             (quote!(#rt::witness() as #site, #mode), interface.function_value(), self.passed());
 
         let reports = self.reports();
-        let tangents =
-            |parameters: Vec<&Parameter>| record(parameters.iter().map(|each| interface.tangent(&each.ty)).collect());
-        let (slots_type, written_type) = (tangents(self.slotted().collect()), tangents(self.outputs().collect()));
-        let inputs_type = record(reports.iter().map(|report| report.ty.clone()).collect());
+        let tangent = |parameter: &Parameter| interface.tangent(&parameter.ty);
+        let (slots_type, written_type) =
+            (self.all_slots(quote!(()), tangent), record(self.outputs().map(tangent).collect()));
+        let inputs_type = self::inputs(reports.iter().map(|report| report.ty.clone()).collect());
         let (seed_type, reported) =
-            (self.seed_type(), record(reports.into_iter().map(|report| report.value).collect()));
+            (self.seed_type(), self::inputs(reports.into_iter().map(|report| report.value).collect()));
         let shaped = quote!(#rt::Shaped<#output, (#seed_type, #written_type)>);
 
         let copies = self.is_copy.iter().all(|&is_copy| is_copy);
@@ -163,7 +166,7 @@ impl Entries<'_> {
         let open = quote!(let (#grads, #arg_dots, #grad_dots) = (#second.slots, #second.dots, #second.slot_dots););
         let forward = self.shaped(quote!(#sweeps.forward(#function, #start, #tape, [#copies; #arity], #passed)));
         let forward_dots = self.shaped(quote!(
-            #sweeps.forward_dots(#function, #start, #tape, [#copies; #arity], #passed #records, #dot_tape, #wide, #result_dot.lend())
+            #sweeps.forward_dots(#function, #start, #tape, [#copies && #given; #arity], #passed #records, #dot_tape, #wide, #result_dot.lend())
         ));
         quote! {
             impl #generics #rt::Program<(#site, #tuple, #output, #inputs_type, #slots_type, #seed_type, #written_type)> for #sweeps #bounds {
@@ -197,8 +200,7 @@ impl Entries<'_> {
                 }
                 #inline
                 fn forward_dots<const PALADIUM_DIRECTIONS: usize>(
-                    #mode: impl #rt::Mode, #tape: &mut #rt::Tape, #pattern: #tuple, #records: bool,
-                    #dot_tape: &mut #rt::Dots<PALADIUM_DIRECTIONS, #rt::Tape>,
+                    #mode: impl #rt::Mode, (#records, #tape, #dot_tape): #rt::Tapes<PALADIUM_DIRECTIONS>, #given: bool, #pattern: #tuple,
                     #dots: &mut #rt::Dots<PALADIUM_DIRECTIONS, #slots_type>,
                     #result_dot: &mut #rt::Dots<PALADIUM_DIRECTIONS, #seed_type>,
                 ) -> #shaped {
@@ -252,7 +254,7 @@ impl Entries<'_> {
                 _ => (report.ty, quote!(#name)),
             })
             .unzip();
-        let (pattern, inputs) = (bundle(&names), record(values));
+        let (pattern, inputs) = (bundle(&names), self::inputs(values));
         (bundle(types), quote!({ let #pattern = #dx; #inputs }))
     }
 

@@ -23,18 +23,11 @@ pub fn bodies<'a>(
         printer.fixed(part);
     }
     let names = function.params.iter().map(|param| printer.name(param.var)).collect();
-    let with_dots = [&dotted.forward, &dotted.backward].into_iter().chain(&dotted.joint).map(|sweep| &sweep.block);
-    [&sweeps.forward, &sweeps.backward, &sweeps.joint]
-        .into_iter()
-        .chain(with_dots)
-        .for_each(|sweep| printer.survey(sweep));
-    printer.survey_origins();
-    let mut writer = Writer { interface, krate, function, sweeps, dotted, printer };
+    let mut writer = Writer::new(interface, krate, function, (sweeps, dotted), printer);
     let forward = writer.forward();
     let (forward, backward, is_repeatable) = (writer.finish(forward), writer.backward(), writer.is_repeatable());
     let (forward_dots, backward_dots, fused_dots) =
         (writer.forward_dots(), writer.backward_dots(), writer.fused_dots());
-    writer.printer.checks = true;
     (names, [forward, backward, writer.fused(), forward_dots, backward_dots, fused_dots, is_repeatable])
 }
 
@@ -47,7 +40,23 @@ pub(super) struct Writer<'a> {
     pub printer: Printer<'a>,
 }
 
-impl Writer<'_> {
+impl<'a> Writer<'a> {
+    pub(super) fn new(
+        interface: &'a Interface<'a>,
+        krate: &'a syn::Path,
+        function: &'a Function,
+        (sweeps, dotted): (&'a Sweeps, &'a DottedSweeps),
+        mut printer: Printer<'a>,
+    ) -> Self {
+        let with_dots = [&dotted.forward, &dotted.backward].into_iter().chain(&dotted.joint).map(|sweep| &sweep.block);
+        [&sweeps.forward, &sweeps.backward, &sweeps.joint]
+            .into_iter()
+            .chain(with_dots)
+            .for_each(|sweep| printer.survey(sweep));
+        printer.survey_origins();
+        Writer { interface, krate, function, sweeps, dotted, printer }
+    }
+
     fn is_repeatable(&mut self) -> TokenStream {
         let has_effects = contains(&self.function.body, |stmt| match stmt {
             Stmt::Let(_, Expr::Foreign(foreign)) | Stmt::Run(foreign, _) => foreign.effect == Effect::Unknown,
@@ -76,9 +85,12 @@ impl Writer<'_> {
     /// The forward sweep, never run, which gives types to the witnesses.
     pub(super) fn replay(&mut self) -> TokenStream {
         let (rt, [given, tape]) = (&self.interface.rt, ["given", "tape"].map(|part| self.printer.fixed(part)));
-        let names: Vec<_> = self.function.params.iter().map(|param| self.printer.name(param.var)).collect();
-        let (types, forward) =
-            (self.interface.signature.parameters.iter().map(|parameter| &parameter.ty), self.forward());
+        // What a closure captures has no type to write, and is in scope as it is.
+        let params = self.function.params.iter().zip(&self.interface.signature.parameters);
+        let typed = params.filter(|(_, parameter)| !matches!(parameter.ty, syn::Type::Infer(_)));
+        let (names, types): (Vec<_>, Vec<_>) =
+            typed.map(|(param, parameter)| (self.printer.name(param.var), &parameter.ty)).unzip();
+        let forward = self.forward();
         quote!(if false {
             let (#(#names,)* #tape, #given): (#(#types,)* &mut #rt::Tape, [bool; _]) = #rt::never();
             { #forward };
@@ -236,7 +248,9 @@ impl Writer<'_> {
             .unzip()
     }
 
-    fn fused(&mut self) -> TokenStream {
+    /// The joint sweep, which makes the checks that are left to rustc. It is written last.
+    pub(super) fn fused(&mut self) -> TokenStream {
+        self.printer.checks = true;
         let [function, site, mode, tape, slots, seed] =
             ["function", "site", "mode", "tape", "slots", "seed"].map(|part| self.printer.fixed(part));
         let split = self.needs().map(|needs| {

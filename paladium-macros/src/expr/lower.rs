@@ -68,7 +68,7 @@ impl<'a> Lowered<'a> {
         let param = |position| Param { var: vars.add(Ty::F64), active: position < variables };
         let params = (0..variables + block.constants.len()).map(param).collect();
         let result = vars.add_mutable("result", Ty::F64);
-        let function = Function { vars, params, result, body: Vec::new() };
+        let function = Function { vars, params, result, body: Vec::new(), may_repeat: false };
         let mut lowered = Lowered { function, hosts: Vec::new(), steps: Vec::new(), variables, calls };
         for (param, variable) in lowered.function.params.iter().zip(&block.variables) {
             lowered.function.vars[param.var].name = Some(syn::ext::IdentExt::unraw(&variable.name).to_string());

@@ -8,14 +8,19 @@ use super::ask::answerer;
 use super::{Answers, maker};
 use crate::callback::{self, Callback, Shape};
 use crate::emit::{Derivatives, Items, SlotKind};
-use crate::lower;
 use crate::options::Options;
 use crate::signature::{Context, Signature};
+use crate::{hidden, lower};
 use crate::written::is_one_of;
 
 /// The names that a function's macro would hide.
 const STANDARD_MACROS: &str =
     "assert cfg column concat dbg derive env file format include line matches panic print test todo vec write";
+
+/// Whether `module::function` reads like a nested derivative. The module then has the constant that one would have.
+fn is_lookalike(function: &syn::ItemFn) -> bool {
+    hidden::NESTED.iter().any(|call| function.sig.ident == call)
+}
 
 /// A free function as it was written, and the type that shares its name.
 pub fn written(function: &syn::ItemFn, item: &TokenStream, options: Option<&Options>) -> TokenStream {
@@ -34,8 +39,16 @@ let mut opened = function.clone();
     callback::open_pointers(&mut opened, &quote!(rt));
     let shape = Shape::of(&opened.sig).filter(|_| !is_one_of(STANDARD_MACROS, &function.sig.ident.to_string()));
     let answerer = shape.map(|shape| answerer(item, vis, &function.sig.ident, &shape.to_text()));
+    let lookalike = namesake.as_ref().zip(options).filter(|_| is_lookalike(function)).map(|(_, options)| {
+        let (constant, rt) = (hidden::nested(&function.sig.ident.to_string()), options.runtime());
+        quote! {
+            #[doc(hidden)]
+            #[allow(non_upper_case_globals, dead_code)]
+            #vis const #constant: <#name as #rt::Lookalike>::Sweeps = #name::SWEEPS;
+        }
+    });
     // A function may be written for its derivatives alone.
-    quote!(#[allow(dead_code)] #item #namesake #answerer)
+    quote!(#[allow(dead_code)] #item #namesake #answerer #lookalike)
 }
 
 /// The derivatives of a free function, on the type that shares its name.
@@ -49,7 +62,7 @@ pub fn derivatives(
     if let Some(returned) = Callback::returned(&function.sig) {
         return maker::expand(function, &returned, &options, answers).unwrap_or_else(syn::Error::into_compile_error);
     }
-    let stem = function.sig.ident.unraw().to_string();
+    let (stem, is_lookalike) = (function.sig.ident.unraw().to_string(), is_lookalike(&function));
     let Some(derivatives) = differentiate(function, options, Context { answers, ..Context::default() }, stem, errors)
     else {
         return TokenStream::new();
@@ -58,6 +71,8 @@ pub fn derivatives(
     derivatives.declare(&mut items);
     let slots = derivatives.interface().slots.into_iter();
     let (arity, active, program) = (slots.len(), slots.map(SlotKind::is_complete), derivatives.program());
+    let nested = derivatives.nested_constants();
+    items.hidden.extend(is_lookalike.then(|| quote!(impl #rt::Lookalike for #name { type Sweeps = #sweeps; })));
     items.hidden.extend(quote! {
         #program
         impl #rt::Namesake for #name {}
@@ -66,7 +81,7 @@ pub fn derivatives(
             pub const SWEEPS: #sweeps = #sweeps;
             #[doc(hidden)]
             pub const ACTIVE: [bool; #arity] = [#(#active),*];
-            #entries
+            #nested #entries
         }
     });
     items.enclosed()

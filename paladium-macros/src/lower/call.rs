@@ -133,7 +133,11 @@ impl Lowerer {
                     path.qself.as_ref().map_or(self.traits.contains(&owner), |qself| qself.as_token.is_some());
                 self.call_function(Target::Associated { path: path.clone(), of_trait }, spans, args, hint)
             }
-            _ => self.call_function(Target::Function(path.path.clone()), spans, args, hint),
+            _ => {
+                let target =
+                    super::nested::nested_target(&path.path).unwrap_or_else(|| Target::Function(path.path.clone()));
+                self.call_function(target, spans, args, hint)
+            }
         }
     }
 

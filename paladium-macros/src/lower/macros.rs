@@ -57,6 +57,7 @@ impl Lowerer {
                 self.emit(paladium_ir::Stmt::Run(print, Vec::new()));
                 Ok(val)
             }
+            ("grad", _) => self.gradient(mac, hint),
             _ if returns_errors(mac) && self.outcome.wrapper == Some(Wrapper::Result) => {
                 // Inside a closure, the macro's hidden `return` gives a value that `?` can pass on.
                 let (ty, marker) = (self.outcome.unit_type.clone(), syn::Ident::new("assert", self.span));

@@ -18,6 +18,7 @@ mod library;
 mod macros;
 mod maybe;
 mod method;
+mod nested;
 mod operator;
 mod origin;
 mod passing;
@@ -48,6 +49,7 @@ use crate::signature::Signature;
 use activity::Activity;
 pub use block::declared_names;
 use control::Target;
+pub use nested::is_same_variable;
 use result::Outcome;
 use scope::{Key, Scope};
 pub use standard::libm_function;
@@ -88,7 +90,7 @@ enum Hint {
 /// What one attempt at lowering finds out too late, and tells the next.
 #[derive(Clone, Default, PartialEq)]
 struct Hindsight {
-    /// `&mut` parameters outside `wrt` that are given differentiated values.
+    /// Parameters outside `wrt` that have slots: `&mut` ones that are given differentiated values, and captures.
     outputs: HashSet<usize>,
     /// Iterator variables that host code uses.
     host_iterators: HashSet<Key>,
@@ -109,6 +111,8 @@ struct Lowerer {
     host: Host,
     /// The path of the runtime.
     rt: TokenStream,
+    krate: syn::Path,
+    own_generics: syn::Generics,
     /// The statements of the innermost open block.
     block: Block,
     scope: Scope,
@@ -142,7 +146,7 @@ struct Lowerer {
 
 /// Lowers a function, or gives all the reasons that it cannot be.
 pub fn function(item: &syn::ItemFn, signature: &Signature, options: &Options) -> Result<Lowered, Vec<syn::Error>> {
-    let mut hindsight = Hindsight::default();
+    let mut hindsight = Hindsight { outputs: (1..=options.carries).collect(), ..Hindsight::default() };
     hindsight.records.extend(
         signature.owner.iter().filter(|owner| owner.is_record()).map(|owner| owner.ty.to_token_stream().to_string()),
     );
@@ -167,7 +171,13 @@ pub fn function(item: &syn::ItemFn, signature: &Signature, options: &Options) ->
         }
         let is_partial =
             params.iter().map(|param| lowerer.picks.get(&param.var).is_some_and(|picks| picks.skips)).collect();
-        let function = Function { vars: lowerer.vars, params, result: lowerer.outcome.result, body: lowerer.block };
+        let function = Function {
+            vars: lowerer.vars,
+            params,
+            result: lowerer.outcome.result,
+            body: lowerer.block,
+            may_repeat: true,
+        };
         let is_float = |(name, ty): (syn::Ident, Ty)| function.vars.types.is_float(ty).then_some(name);
         let generic_floats = generics.into_iter().filter_map(is_float).collect();
         return Ok(Lowered { function, host: lowerer.host, generic_floats, is_partial });
@@ -185,6 +195,8 @@ impl Lowerer {
             vars,
             host: Host::default(),
             rt: options.runtime(),
+            krate: options.krate.clone(),
+            own_generics: signature.generics.clone(),
             block: Block::new(),
             scope: Scope::default(),
             targets: Vec::new(),

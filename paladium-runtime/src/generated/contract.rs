@@ -122,6 +122,12 @@ pub trait Namesake {
     }
 }
 
+/// A function that is named like one of the public calls, so that a path to it looks like a nested derivative.
+pub trait Lookalike {
+    /// Its sweeps.
+    type Sweeps: Callee;
+}
+
 /// Declares a [`Callee`] with no size.
 macro_rules! callee {
     ($(#[$doc:meta])* $name:ident[$($generics:tt)*][$($argument:tt)*] of $held:ty) => {

@@ -3,9 +3,10 @@
 use core::mem::needs_drop;
 
 use super::program::{dispatch_if, outputs_of};
+use super::second::Recording;
 use super::{
-    Directions, Guarded, MANY, Mode, Outputs, Picking, Program, Second, Tape, Types, Unguarded, empty, filled, hvp,
-    is_finite, rarely, take,
+    Directions, Guarded, MANY, Mode, Outputs, Picking, Program, Tape, Types, Unguarded, empty, filled, hvp, is_finite,
+    rarely, take,
 };
 use crate::{Matrix, Parameters, Scalar, Tangent};
 
@@ -154,7 +155,7 @@ fn by_columns<P: Program<F>, F: Types, T: Scalar, const K: usize>(
         #[inline(always)]
         || {
             let (mut tape, mut dot_tape) = (Tape::default(), along.each(|_| Tape::default()));
-            P::forward_dots(Picking(Guarded), &mut tape, args, false, &mut dot_tape, &mut dots, &mut result_dot)
+            P::forward_dots(Picking(Guarded), (false, &mut tape, &mut dot_tape), true, args, &mut dots, &mut result_dot)
         },
     );
     let Some(zero) = zero else { return (result, false) };
@@ -226,7 +227,7 @@ pub fn hessian<P: Program<F>, F: Types, Kept, T: Scalar>(
     keep: impl Fn(F::Output) -> Kept + Copy,
 ) -> (Kept, Matrix<T>) {
     let zeros = P::zeros(&args);
-    let (size, again) = (zeros.flat_len(), P::copy(&args));
+    let size = zeros.flat_len();
     let mut matrix = Matrix::from_row_major(size, size, vec![T::zero(); size * size]);
     let mut put = |at: usize, row: &F::Inputs| write(row, &mut matrix.as_mut_slice()[at * size..], 1);
     if P::repeats().is_some() {
@@ -240,28 +241,11 @@ pub fn hessian<P: Program<F>, F: Types, Kept, T: Scalar>(
             }
         }
     }
-    let (along, mode) = (Directions::<MANY>::new(size.max(1)), Picking(Guarded));
-    let (mut tape, mut dot_tape) = (Tape::default(), along.each(|_| Tape::default()));
-    let (mut dots, mut result_dot) = (along.each(|at| P::expand(unit(&zeros, at))), along.each(|_| empty()));
-    let (result, zero) = P::forward_dots(mode, &mut tape, args, true, &mut dot_tape, &mut dots, &mut result_dot);
+    let dots = Directions::<MANY>::new(size.max(1)).each(|at| P::expand(unit(&zeros, at)));
+    let (mut recording, (result, zero)) = Recording::<F, MANY>::new::<P>(args, dots);
     for at in zero.map_or(0..0, |_| 0..size) {
-        let (dots, slots, mut slot_dots) = (&mut dots[at], &mut empty(), empty());
-        let second = Second {
-            dots,
-            wants_slots: false,
-            slots,
-            slot_dots: &mut slot_dots,
-            seed: seed.clone(),
-            seed_dot: empty(),
-        };
-        P::backward_dots(
-            mode,
-            &mut tape.saved(),
-            again.as_ref().and_then(P::copy),
-            &mut dot_tape[at].saved_dots(),
-            second,
-        );
-        put(at, &filled(zeros.clone(), Some(P::report(slot_dots))));
+        let (_, row) = recording.pull::<P>(at, seed.clone(), false);
+        put(at, &filled(zeros.clone(), Some(P::report(row))));
     }
     (keep(result), matrix)
 }

@@ -1,6 +1,7 @@
 //! What only generated code calls. Nothing here is a stable interface.
 
 mod closure;
+mod channels;
 mod content;
 mod contract;
 mod copies;
@@ -17,6 +18,8 @@ mod matrices;
 mod loan;
 mod port;
 mod method;
+mod nested_grad;
+mod nested_jvp;
 mod operator;
 mod parts;
 mod plain;
@@ -25,6 +28,7 @@ mod program;
 mod refusals;
 mod rows;
 mod rule;
+mod second;
 mod simd;
 mod slots;
 mod sorter;
@@ -33,6 +37,7 @@ mod values;
 mod witness;
 
 pub use closure::*;
+pub use channels::*;
 pub use content::*;
 pub use contract::*;
 pub use copies::*;
@@ -49,6 +54,8 @@ pub use matrices::*;
 pub use loan::*;
 pub use port::*;
 pub use method::*;
+pub use nested_grad::*;
+pub use nested_jvp::*;
 pub use operator::*;
 pub use parts::*;
 pub use plain::*;

@@ -1,7 +1,7 @@
 //! A function's sweeps with its arguments in one tuple, so that `jvp`, `hvp` and the matrices are written only once.
 
 use super::{
-    Callee, Dots, Guarded, Guesses, Mode, Picking, Saved, SavedDots, Tape, Unguarded, dispatch, empty, filled,
+    Callee, Dots, Guarded, Guesses, Mode, Picking, Saved, SavedDots, Tape, Tapes, Unguarded, dispatch, empty, filled,
     is_finite, one, rarely,
 };
 use crate::Tangent;
@@ -69,13 +69,12 @@ pub trait Program<F: Types>: Callee {
     /// The backward sweep.
     fn backward(mode: impl Mode, saved: &mut Saved, again: Option<F::Args>, slots: &mut F::Slots, seed: F::Seed);
 
-    /// The forward sweep, with dots.
+    /// The forward sweep, with dots. It is promised the arguments again only if they are `given`.
     fn forward_dots<const K: usize>(
         mode: impl Mode,
-        tape: &mut Tape,
+        tapes: Tapes<K>,
+        given: bool,
         args: F::Args,
-        records: bool,
-        dot_tape: &mut Dots<K, Tape>,
         dots: &mut Dots<K, F::Slots>,
         result_dot: &mut Dots<K, F::Seed>,
     ) -> Shaped<F::Output, Outputs<F>>;
@@ -126,7 +125,7 @@ pub(super) fn dispatch_if<R>(pays: bool, sweep: impl FnOnce() -> R) -> R {
 
 #[track_caller]
 #[inline(always)]
-fn check_direction<D: Tangent>(dx: &D, zero: &D) {
+pub(super) fn check_direction<D: Tangent>(dx: &D, zero: &D) {
     if let Some(mismatch) = dx.tangent_mismatch(zero) {
         panic!("{}", mismatch.between("`dx`", "the function's input"));
     }
@@ -156,10 +155,9 @@ pub fn jvp<P: Program<F>, F: Types>(_: P, _: F::Site, args: F::Args, dx: F::Inpu
         || {
             P::forward_dots(
                 Guarded,
-                &mut Tape::default(),
+                (false, &mut Tape::default(), &mut one(Tape::default())),
+                true,
                 args,
-                false,
-                &mut one(Tape::default()),
                 &mut dots,
                 &mut result_dot,
             )
