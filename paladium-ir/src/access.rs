@@ -3,8 +3,8 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use crate::{
-    Arg, Atom, Call, Closure, Dotted, Expr, For, Foreign, Input, Kind, Mutability, Place, Step, Stmt, Sweep, TapeOp, Ty, Var,
-    Vars,
+    Arg, Atom, Call, Closure, Dotted, Expr, For, Foreign, Input, Kind, Mutability, Place, Step, Stmt, Sweep, TapeOp,
+    Ty, Var, Vars,
 };
 
 /// How a statement uses a place.
@@ -257,7 +257,11 @@ impl Stmt {
         let mut found = HashSet::new();
         self.walk(&mut |stmt| {
             found.extend(stmt.defined());
-            found.extend(stmt.closures().iter().flat_map(|closure| closure.params.iter().chain([&closure.result]).chain(&closure.dots)));
+            found.extend(
+                stmt.closures()
+                    .iter()
+                    .flat_map(|closure| closure.params.iter().chain([&closure.result]).chain(&closure.dots)),
+            );
         });
         found
     }

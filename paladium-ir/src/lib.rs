@@ -24,5 +24,7 @@ pub use forward::{DottedSweep, DottedSweeps, Spread};
 pub use function::{Function, Param, Snippet, TangentInfo, Var, VarInfo, Vars};
 pub use print::Listing;
 pub use reverse::{Companions, Conditions, Sweeps, reverse, reverse_with_dots};
-pub use stmt::{Arg, Block, Call, Closure, Dotted, Exit, For, Label, Sign, Stmt, Sweep, TapeOp, breaks_to, contains, diverges};
+pub use stmt::{
+    Arg, Block, Call, Closure, Dotted, Exit, For, Label, Sign, Stmt, Sweep, TapeOp, breaks_to, contains, diverges,
+};
 pub use types::{Kind, Mutability, Name, Storage, Ty, Types, Wrapper};

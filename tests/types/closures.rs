@@ -271,7 +271,7 @@ fn returned_closures() {
     fn f(x: &[f64]) -> f64 {
         let scale = make_scale(x[0]);
         let both = makers::compose(make_scale(x[1]), |t| scale(t).sin());
-        let mut smooth = makers::smoother(x[2]);
+        let mut smooth = makers::smoother(0.2 * x[2]);
         let smoothed: f64 = x.iter().map(|&sample| smooth(sample)).product();
         scale(x[3]) * make_scale(2.0)(x[4])
             + apply_twice(make_scale(x[5]), x[0])

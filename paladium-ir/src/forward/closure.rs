@@ -37,7 +37,9 @@ impl Dotter<'_> {
         let mut read = dotted.captured();
         read.retain(|var| outer.contains(var));
         let forget = &mut |place: &Place, access| {
-            if let (Access::Store | Access::Accumulate | Access::Modify, Some(cell)) = (access, self.cells.get(&place.root)) {
+            if let (Access::Store | Access::Accumulate | Access::Modify, Some(cell)) =
+                (access, self.cells.get(&place.root))
+            {
                 read.remove(cell);
             }
         };

@@ -73,7 +73,8 @@ pub fn forward(function: &mut Function, sweeps: &Sweeps) -> DottedSweeps {
     DottedSweeps {
         forward,
         backward: dotted(function, sweeps, &sweeps.backward, None),
-        joint: (contains(&sweeps.joint, gains) && !contains(&sweeps.joint, has_closures)).then(|| dotted(function, sweeps, &sweeps.joint, None)),
+        joint: (contains(&sweeps.joint, gains) && !contains(&sweeps.joint, has_closures))
+            .then(|| dotted(function, sweeps, &sweeps.joint, None)),
         spread: Spread { records, count, direction, wide },
     }
 }

@@ -104,7 +104,7 @@ impl Spreader<'_> {
                     let references: Vec<Var> =
                         stmt.defined().iter().copied().filter(|&var| self.is_reference(var)).collect();
                     self.wide.extend(references);
-self.wide.extend(stmt.closures().iter().flat_map(|closure| &closure.dots));
+                    self.wide.extend(stmt.closures().iter().flat_map(|closure| &closure.dots));
                     stmt.blocks_mut().for_each(|inner| self.block(inner));
                     if let Stmt::For(counted) = &mut stmt {
                         counted.disjoint.retain(|view| !self.wide.contains(view));

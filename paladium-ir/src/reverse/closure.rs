@@ -54,7 +54,7 @@ impl<'a> Reverser<'a> {
         read
     }
 
-fn closure(&mut self, closure: &'a Closure, reversed: &mut Reversed) {
+    fn closure(&mut self, closure: &'a Closure, reversed: &mut Reversed) {
         let frame = self.frames.len();
         let mut tangent = |var: Var| {
             let tangent = tangent_var(self.vars, var, false);
@@ -71,7 +71,18 @@ fn closure(&mut self, closure: &'a Closure, reversed: &mut Reversed) {
             }
         }
         let pair = self.close(pair, None).body;
-        reversed.forward.push(Closure { body: pair.forward, params: closure.params.clone(), dots: Vec::new(), ..*closure });
-        reversed.backward.push(Closure { position: closure.position, params, result, dots: Vec::new(), body: pair.backward });
+        reversed.forward.push(Closure {
+            body: pair.forward,
+            params: closure.params.clone(),
+            dots: Vec::new(),
+            ..*closure
+        });
+        reversed.backward.push(Closure {
+            position: closure.position,
+            params,
+            result,
+            dots: Vec::new(),
+            body: pair.backward,
+        });
     }
 }

@@ -20,7 +20,11 @@ struct Argument {
 impl Printer<'_> {
     /// One sweep of a call of the closure parameter at `position`.
     pub fn call_back(&mut self, position: usize, call: &Call, callee: &Callee) -> TokenStream {
-        let describe = |(&is_active, at): (&bool, usize)| Argument { slot: at.into(), is_active, is_output: callee.lent.contains(&at) };
+        let describe = |(&is_active, at): (&bool, usize)| Argument {
+            slot: at.into(),
+            is_active,
+            is_output: callee.lent.contains(&at),
+        };
         let arguments: Vec<Argument> = self.host.callbacks[&position].iter().zip(1..).map(describe).collect();
         let (sweep, dotted) = match &call.sweep {
             Sweep::Dotted(dotted) => (&dotted.sweep, Some(&**dotted)),
@@ -34,7 +38,8 @@ impl Printer<'_> {
             let run = dotted.map_or(run.clone(), |dotted| self.run_with_dots(position, &arguments, dotted, run));
             return self.result_of(call, run);
         };
-        let (rt, own, [saved, saved_dots]) = (self.rt.clone(), self.callback_slot(position), ["saved", "saved_dots"].map(|part| self.fixed(part)));
+        let (rt, own, [saved, saved_dots]) =
+            (self.rt.clone(), self.callback_slot(position), ["saved", "saved_dots"].map(|part| self.fixed(part)));
         let [each, each_dot, adjoints] = ["each_slot", "each_dot", "adjoints"].map(private_ident);
         let (slots, seed) = (self.slots(slots, call), seed.map_or(quote!(#rt::empty()), |seed| self.atom(seed).0));
         let taken = self.taken(&arguments, &each, quote!(take_output));
@@ -47,7 +52,10 @@ impl Printer<'_> {
                 let dots: Vec<_> = dotted.slots.iter().map(|dot| self.optional_dot_slot(dot, false)).collect();
                 let seed_dot = dotted.seed.map_or(quote!(#rt::empty()), |seed| self.atom(seed).0);
                 let taken_dots = self.taken(&arguments, &each_dot, quote!(Exchange::take_adjoint));
-                let added = [self.added(&arguments, &each, quote!(#adjoints.0)), self.added(&arguments, &each_dot, quote!(#adjoints.1))];
+                let added = [
+                    self.added(&arguments, &each, quote!(#adjoints.0)),
+                    self.added(&arguments, &each_dot, quote!(#adjoints.1)),
+                ];
                 quote! {
                     let mut #each_dot = (#(#dots,)*);
                     let mut #adjoints = (#taken, #taken_dots);
@@ -71,7 +79,11 @@ impl Printer<'_> {
     }
 
     /// The pattern for a list with an entry for each argument, and the name and the slot of each that `is_wanted`.
-    fn entries(&self, arguments: &[Argument], is_wanted: fn(&Argument) -> bool) -> (TokenStream, Vec<Ident>, Vec<syn::Index>) {
+    fn entries(
+        &self,
+        arguments: &[Argument],
+        is_wanted: fn(&Argument) -> bool,
+    ) -> (TokenStream, Vec<Ident>, Vec<syn::Index>) {
         let name = |argument: &Argument| private_ident(&format!("entry{}", argument.slot.index));
         let wanted = arguments.iter().filter(|argument| argument.is_active && is_wanted(argument));
         let (names, slots) = wanted.map(|argument| (name(argument), argument.slot.clone())).unzip();
@@ -85,14 +97,25 @@ impl Printer<'_> {
     }
 
     /// `run`, with dots going to the closure before it and coming back after it.
-    fn run_with_dots(&mut self, position: usize, arguments: &[Argument], dotted: &Dotted, run: TokenStream) -> TokenStream {
-        let (rt, own, [along, tapes, k]) = (self.rt.clone(), self.callback_dots(position), ["along", "dot_tape", "direction"].map(|part| self.fixed(part)));
+    fn run_with_dots(
+        &mut self,
+        position: usize,
+        arguments: &[Argument],
+        dotted: &Dotted,
+        run: TokenStream,
+    ) -> TokenStream {
+        let (rt, own, [along, tapes, k]) = (
+            self.rt.clone(),
+            self.callback_dots(position),
+            ["along", "dot_tape", "direction"].map(|part| self.fixed(part)),
+        );
         let [each, dots, result, value] = ["each_dot", "argument_dots", "result_dots", "run_value"].map(private_ident);
         let slots: Vec<_> = dotted.args.iter().map(|dot| self.optional_dot_slot(dot, true)).collect();
         let entry = |Argument { slot, is_active, .. }: &Argument| {
             if *is_active { quote!(#rt::DotExchange::copy_dot(&mut #each.#slot, #k)) } else { quote!(#rt::Sink) }
         };
-        let (given, outlet) = (values(&rt, arguments.iter().map(entry).collect()), self.optional_dot_slot(&dotted.result, true));
+        let (given, outlet) =
+            (values(&rt, arguments.iter().map(entry).collect()), self.optional_dot_slot(&dotted.result, true));
         let (pattern, names, outputs) = self.entries(arguments, |argument| argument.is_output);
         quote!({
             let mut #each = (#(#slots,)*);

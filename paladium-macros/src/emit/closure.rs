@@ -80,8 +80,10 @@ impl Printer<'_> {
     fn through_port(&mut self, call: &Call, closure: &Closure, body: TokenStream) -> TokenStream {
         let (rt, port, held) = (self.rt.clone(), self.port(call, closure.position), self.held(closure));
         let [along, tapes, run, k] = ["along", "dot_tape", "run", "direction"].map(|part| self.fixed(part));
-        let (dots, types): (Vec<_>, Vec<_>) = closure.dots.iter().map(|&dot| (self.name(dot), self.type_of(dot))).unzip();
-        let (result, params, fields) = (&dots[dots.len() - 1], &dots[..dots.len() - 1], (0..held.len()).map(syn::Index::from));
+        let (dots, types): (Vec<_>, Vec<_>) =
+            closure.dots.iter().map(|&dot| (self.name(dot), self.type_of(dot))).unzip();
+        let (result, params, fields) =
+            (&dots[dots.len() - 1], &dots[..dots.len() - 1], (0..held.len()).map(syn::Index::from));
         let given = values(&rt, params.iter().map(|dot| quote!(#dot[#k])).collect());
         let left = values(&rt, params.iter().map(|dot| quote!(#rt::take(&mut #dot[#k]))).collect());
         quote! {
@@ -140,19 +142,23 @@ impl Printer<'_> {
         let tangents: Vec<Var> = closure.params.iter().chain([&closure.result]).chain(&closure.dots).copied().collect();
         let (names, types): (Vec<_>, Vec<_>) = tangents.iter().map(|&var| (self.name(var), self.type_of(var))).unzip();
         let halves = names.chunks(closure.params.len() + 1).filter_map(<[Ident]>::split_last);
-        let (seeds, lists): (Vec<_>, Vec<_>) = halves.map(|(seed, params)| (seed, values(&rt, params.to_vec()))).unzip();
+        let (seeds, lists): (Vec<_>, Vec<_>) =
+            halves.map(|(seed, params)| (seed, values(&rt, params.to_vec()))).unzip();
         let [saved, saved_dots] = ["saved", "saved_dots"].map(|part| self.fixed(part));
         let (slot, inputs, adjoints) = match lists.as_slice() {
             [list] => (quote!(reverse), quote!(#saved, #list, #(#seeds)*), quote!(#list)),
-            _ => (quote!(reverse_dots), quote!(#saved, #saved_dots, (#(#lists),*), (#(#seeds),*)), quote!((#(#lists),*))),
+            _ => {
+                (quote!(reverse_dots), quote!(#saved, #saved_dots, (#(#lists),*), (#(#seeds),*)), quote!((#(#lists),*)))
+            }
         };
         let body = self.block(&closure.body);
-        let sweep = quote!(#[inline(always)] |#inputs| { #(let mut #names = #types.pin(#names);)* #checks #body #adjoints });
+        let sweep =
+            quote!(#[inline(always)] |#inputs| { #(let mut #names = #types.pin(#names);)* #checks #body #adjoints });
         let slot = locate(quote!(#rt::#slot), span);
         quote_spanned!(span=> #slot(#captures, #chosen, #sweep))
     }
 
-/// Whether the reverse `closure` takes an adjoint from what was left in the parameter with this `tangent`.
+    /// Whether the reverse `closure` takes an adjoint from what was left in the parameter with this `tangent`.
     fn is_output(&self, closure: &Closure, tangent: Var) -> bool {
         let mut is_used = false;
         let note =
@@ -160,5 +166,4 @@ impl Printer<'_> {
         closure.body.iter().for_each(|stmt| stmt.places(note));
         is_used && matches!(self.vars.types.kind(self.vars[tangent].ty), Kind::Ref(_, Mutability::Mutable))
     }
-
-    }
+}

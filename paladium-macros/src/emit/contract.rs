@@ -92,7 +92,7 @@ impl Interface<'_> {
 
     /// The type of a tuple of slots for dots, along any directions if `is_wide`. The sweeps without dots make the checks.
     fn dot_slots(&self, slots: &[SlotKind], is_wide: bool) -> TokenStream {
-let rt = &self.rt;
+        let rt = &self.rt;
         let bounds = self.signature.parameters.iter().zip(slots).map(|(parameter, &kind)| match kind {
             SlotKind::Callback if is_wide => {
                 let types = self.callback_types(parameter);
@@ -132,7 +132,7 @@ let rt = &self.rt;
         let (types, output): (Vec<_>, _) =
             (signature.parameters.iter().map(|parameter| &parameter.ty).collect(), &signature.output);
         let (narrow, wide) = (self.dot_slots(slots, false), self.dot_slots(slots, true));
-let slots = signature.parameters.iter().zip(slots).map(|(parameter, &kind)| self.slot_type(parameter, kind));
+        let slots = signature.parameters.iter().zip(slots).map(|(parameter, &kind)| self.slot_type(parameter, kind));
         let mut seed = self.tangent(&signature.differentiated);
         if signature.aux {
             seed = quote!((#seed, impl ::core::marker::Sized));
@@ -149,8 +149,10 @@ let slots = signature.parameters.iter().zip(slots).map(|(parameter, &kind)| self
         let start = [function, site, mode.clone(), one("tape", quote!(&mut #rt::Tape))].concat();
         let arguments: Vec<_> = names.iter().zip(&types).map(|(name, ty)| (name.clone(), quote!(#ty))).collect();
         let adjoints = [one("slots", quote!((#(#slots,)*))), one("seed", seed.clone())].concat();
-        let (saved, again) =
-            (one("saved", quote!(&mut #rt::Saved<'_>)), one("again", quote!((#(::core::option::Option<#again_types>,)*))));
+        let (saved, again) = (
+            one("saved", quote!(&mut #rt::Saved<'_>)),
+            one("again", quote!((#(::core::option::Option<#again_types>,)*))),
+        );
         let forward = [start.clone(), one("given", quote!([bool; #arity])), arguments.clone()].concat();
         let backward = [bare_site.clone(), mode, saved, again, adjoints.clone()].concat();
         let fused = [start, one("once", quote!(bool)), arguments, adjoints].concat();

@@ -138,7 +138,8 @@ impl Printer<'_> {
 
     /// What `call` passes to a sweep with dots, after what it passes to one without. `sweeps` is the callee.
     pub fn dot_arguments(&mut self, call: &Call, dotted: &Dotted, sweeps: &TokenStream) -> TokenStream {
-        let (is_forward, closures) = (matches!(dotted.sweep, Sweep::Forward(_)), &self.host.callees[&call.callee].closures);
+        let (is_forward, closures) =
+            (matches!(dotted.sweep, Sweep::Forward(_)), &self.host.callees[&call.callee].closures);
         let argument = |(at, place)| match closures.get(&at).filter(|_| is_forward) {
             Some(&passed) => self.closure_dots(passed, call, at),
             None => self.optional_dot_slot(place, is_forward),
@@ -146,7 +147,7 @@ impl Printer<'_> {
         let args: Vec<_> = dotted.args.iter().enumerate().map(argument).collect();
         let slots: Vec<_> = dotted.slots.iter().map(|place| self.optional_dot_slot(place, false)).collect();
         let result = self.optional_dot_slot(&dotted.result, true);
-let seed = dotted.seed.map_or(quote!(#sweeps.unused()), |seed| self.atom(seed).within(Level::Comparison));
+        let seed = dotted.seed.map_or(quote!(#sweeps.unused()), |seed| self.atom(seed).within(Level::Comparison));
         let [tapes, saved] = ["dot_tape", "saved_dots"].map(|part| self.fixed(part));
         match dotted.sweep {
             Sweep::Forward(_) => {

@@ -155,11 +155,7 @@ impl Entries<'_> {
         let slot = |(parameter, &kind): (&Parameter, &SlotKind)| {
             let (gradient, adjoint, ty) =
                 (local("grad", parameter), local("adjoint", parameter), self.interface.tangent(&parameter.ty));
-            match (
-                kind.is_tangent(),
-                parameter.is_active,
-                parameter.is_mutable_reference(),
-            ) {
+            match (kind.is_tangent(), parameter.is_active, parameter.is_mutable_reference()) {
                 _ if kind == SlotKind::Partial => return quote!(#rt::Picked(&mut *#gradient)),
                 (false, ..) | (true, false, false) => return quote!(#rt::Discard),
                 (true, true, false) => return quote!(&mut *#gradient),

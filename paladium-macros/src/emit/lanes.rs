@@ -76,7 +76,7 @@ impl Printer<'_> {
     /// A call whose arguments and result have the types of `signature`.
     pub fn call_in_lanes(&mut self, call: &Call, signature: Ty) -> TokenStream {
         let (sweeps, witness) = self.sweeps_in_lanes((call.callee, signature));
-let (rt, [tape, saved]) = (self.rt.clone(), ["tape", "saved"].map(|part| self.fixed(part)));
+        let (rt, [tape, saved]) = (self.rt.clone(), ["tape", "saved"].map(|part| self.fixed(part)));
         let args: Vec<TokenStream> = call.args.iter().map(|arg| self.lane_arg(arg)).collect();
         let value = match &call.sweep {
             Sweep::Plain | Sweep::Dotted(_) => unreachable!("only sweeps without dots have lanes"),

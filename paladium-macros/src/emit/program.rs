@@ -113,7 +113,8 @@ impl Entries<'_> {
     /// The `impl` of `Program` for the sweeps.
     pub fn program(&self) -> TokenStream {
         let (interface, sweeps, inline) = (self.interface, self.sweeps(), attributes());
-        let (rt, generics, bounds, site) = (&interface.rt, &interface.generics, interface.entry_bounds(), interface.site());
+        let (rt, generics, bounds, site) =
+            (&interface.rt, &interface.generics, interface.entry_bounds(), interface.site());
         let (parameters, output, option) =
             (&interface.signature.parameters, &interface.signature.output, quote!(::core::option::Option));
         let [mode, tape, saved, given, again, args, seed] =

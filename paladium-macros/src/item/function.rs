@@ -10,8 +10,8 @@ use crate::callback::{self, Callback, Shape};
 use crate::emit::{Derivatives, Items, SlotKind};
 use crate::options::Options;
 use crate::signature::{Context, Signature};
-use crate::{hidden, lower};
 use crate::written::is_one_of;
+use crate::{hidden, lower};
 
 /// The names that a function's macro would hide.
 const STANDARD_MACROS: &str =
@@ -35,7 +35,7 @@ pub fn written(function: &syn::ItemFn, item: &TokenStream, options: Option<&Opti
             #vis enum #name {}
         }
     });
-let mut opened = function.clone();
+    let mut opened = function.clone();
     callback::open_pointers(&mut opened, &quote!(rt));
     let shape = Shape::of(&opened.sig).filter(|_| !is_one_of(STANDARD_MACROS, &function.sig.ident.to_string()));
     let answerer = shape.map(|shape| answerer(item, vis, &function.sig.ident, &shape.to_text()));

@@ -146,8 +146,18 @@ impl Lowerer {
         self.host
             .callees
             .insert(callee, Callee { target, span, arg_spans, writes, lent, origins: Vec::new(), closures: passed });
-        let call =
-            Stmt::Call(Call { callee, args, active, result, sweep: Sweep::Plain, fuses, rereads, varies, closures, lanes: None });
+        let call = Stmt::Call(Call {
+            callee,
+            args,
+            active,
+            result,
+            sweep: Sweep::Plain,
+            fuses,
+            rereads,
+            varies,
+            closures,
+            lanes: None,
+        });
         if let Some(result) = result {
             self.call_results.insert(result);
             self.activity.mark(result);

@@ -60,7 +60,7 @@ impl Lowerer {
         let shape = match target {
             Target::Function(path) => self.shape_of(path),
             Target::Associated { .. } | Target::Method { .. } => None,
-            Target::Callback(..) | Target::Operator { .. } => Some(None),
+            Target::Callback(..) | Target::Nested { .. } | Target::Operator { .. } => Some(None),
         };
         let at = |position: usize| match shape.as_ref().map(|shape| shape.as_ref()?.parameters.get(position)?.clone()) {
             None => Expected::Unknown,

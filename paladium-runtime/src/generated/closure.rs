@@ -6,7 +6,10 @@
 use core::cell::RefCell;
 use core::marker::PhantomData;
 
-use super::{Content, Discard, Empty, Flagged, Holds, Items, OutputSlot, Saved, SavedDots, Sink, Wants, Witness, never, take, witness};
+use super::{
+    Content, Discard, Empty, Flagged, Holds, Items, OutputSlot, Saved, SavedDots, Sink, Wants, Witness, never, take,
+    witness,
+};
 use crate::Tangent;
 
 /// The slot of a closure whose arguments have the adjoints `X`, and whose result has the adjoint `R`.
@@ -128,7 +131,13 @@ where
     }
 
     #[inline(always)]
-    fn reverse_run_dots(&mut self, saved: &mut Saved, saved_dots: &mut SavedDots, adjoints: &mut (X, X), seeds: (R, R)) {
+    fn reverse_run_dots(
+        &mut self,
+        saved: &mut Saved,
+        saved_dots: &mut SavedDots,
+        adjoints: &mut (X, X),
+        seeds: (R, R),
+    ) {
         let back = self.1(saved, saved_dots, adjoints.hand_over(), seeds);
         adjoints.take_back(back);
     }
@@ -156,7 +165,13 @@ impl<X: Fits<A>, A, R> Callback<X, R> for Onward<'_, A, R> {
     }
 
     #[inline(always)]
-    fn reverse_run_dots(&mut self, saved: &mut Saved, saved_dots: &mut SavedDots, adjoints: &mut (X, X), seeds: (R, R)) {
+    fn reverse_run_dots(
+        &mut self,
+        saved: &mut Saved,
+        saved_dots: &mut SavedDots,
+        adjoints: &mut (X, X),
+        seeds: (R, R),
+    ) {
         let mut own = adjoints.hand_over();
         self.0.reverse_run_dots(saved, saved_dots, &mut own, seeds);
         adjoints.take_back(own);
@@ -171,7 +186,13 @@ impl<X, R, C: Callback<X, R>> Callback<X, R> for &RefCell<C> {
     }
 
     #[inline(always)]
-    fn reverse_run_dots(&mut self, saved: &mut Saved, saved_dots: &mut SavedDots, adjoints: &mut (X, X), seeds: (R, R)) {
+    fn reverse_run_dots(
+        &mut self,
+        saved: &mut Saved,
+        saved_dots: &mut SavedDots,
+        adjoints: &mut (X, X),
+        seeds: (R, R),
+    ) {
         self.borrow_mut().reverse_run_dots(saved, saved_dots, adjoints, seeds);
     }
 }

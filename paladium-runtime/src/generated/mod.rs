@@ -1,7 +1,7 @@
 //! What only generated code calls. Nothing here is a stable interface.
 
-mod closure;
 mod channels;
+mod closure;
 mod content;
 mod contract;
 mod copies;
@@ -14,15 +14,15 @@ mod fields;
 mod indexing;
 mod lane_calls;
 pub mod lanes;
-mod matrices;
 mod loan;
-mod port;
+mod matrices;
 mod method;
 mod nested_grad;
 mod nested_jvp;
 mod operator;
 mod parts;
 mod plain;
+mod port;
 mod probe;
 mod program;
 mod refusals;
@@ -36,8 +36,8 @@ mod tape;
 mod values;
 mod witness;
 
-pub use closure::*;
 pub use channels::*;
+pub use closure::*;
 pub use content::*;
 pub use contract::*;
 pub use copies::*;
@@ -50,15 +50,15 @@ pub use fields::*;
 pub use indexing::*;
 pub use lane_calls::*;
 pub use libm;
-pub use matrices::*;
 pub use loan::*;
-pub use port::*;
+pub use matrices::*;
 pub use method::*;
 pub use nested_grad::*;
 pub use nested_jvp::*;
 pub use operator::*;
 pub use parts::*;
 pub use plain::*;
+pub use port::*;
 pub use probe::*;
 pub use program::*;
 pub use refusals::*;
@@ -77,8 +77,8 @@ pub use crate::{Differentiable, Matrix, Scalar, Tangent, Traced, prim};
 /// The traits that method calls in generated code fall back on.
 pub mod fallbacks {
     pub use super::{
-        Callee as _, Differs as _, IsCopy as _, Lacks as _, Mode as _, Namesake as _, NoPointer as _, NotAgain as _, NotIndexed as _,
-        TakesNoLanes as _, Witnessed as _,
+        Callee as _, Differs as _, IsCopy as _, Lacks as _, Mode as _, Namesake as _, NoPointer as _, NotAgain as _,
+        NotIndexed as _, TakesNoLanes as _, Witnessed as _,
     };
 }
 
