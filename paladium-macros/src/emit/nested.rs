@@ -47,8 +47,7 @@ impl Derivatives {
         let (interface, sweeps, signature) = (self.interface(), self.sweeps_type(), &self.signature);
         let (rt, arity) = (&interface.rt, signature.parameters.len());
         let parameters = signature.parameters.iter().zip(interface.slots.iter().copied());
-        let writes =
-            parameters.clone().any(|(parameter, kind)| parameter.is_mutable_reference() && kind != SlotKind::Passive);
+        let writes = parameters.clone().any(|(parameter, kind)| parameter.is_mutable_reference() && kind.is_tangent());
         if writes || signature.aux || signature.wrapper.is_some() || !(1..=MOST_PARAMETERS).contains(&arity) {
             return [arity, arity, arity + 1].map(|arity| quote!(#rt::Plain<#arity, true>));
         }

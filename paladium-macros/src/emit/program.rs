@@ -30,7 +30,7 @@ impl Entries<'_> {
         let parameters = self.interface.signature.parameters.iter().zip(&self.interface.slots);
         record(
             parameters
-                .map(|(parameter, &kind)| if kind == SlotKind::Passive { passive.clone() } else { part(parameter) })
+                .map(|(parameter, kind)| if kind.is_tangent() { part(parameter) } else { passive.clone() })
                 .collect(),
         )
     }
