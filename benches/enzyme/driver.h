@@ -20,11 +20,14 @@ struct Inputs {
 extern int enzyme_dup, enzyme_const;
 template <typename... Arguments> void __enzyme_autodiff(void*, Arguments...);
 
-// Adds the gradient to `gradient`, which is zero, and returns the value.
+// Adds the gradient to `gradient`, which is zero, and returns the value. A workload that defines
+// JACOBIAN_ENTRIES(inputs) overwrites that many entries instead.
 static double value_and_gradient(const Inputs& inputs, double* gradient);
 
 __attribute__((noinline)) static double overwrite(const Inputs& inputs, double* gradient) {
+#ifndef JACOBIAN_ENTRIES
   std::fill_n(gradient, inputs.active.size(), 0.0);
+#endif
   return value_and_gradient(inputs, gradient);
 }
 
@@ -39,6 +42,9 @@ int main(int, char**) {
   Inputs inputs;
   if (!receive(inputs.sizes) || !receive(inputs.active) || !receive(inputs.data)) return 1;
   std::vector<double> gradient(inputs.active.size());
+#ifdef JACOBIAN_ENTRIES
+  gradient.resize(JACOBIAN_ENTRIES(inputs));
+#endif
   for (uint64_t calls; fread(&calls, sizeof calls, 1, stdin) == 1;) {
     double value = 0;
     auto start = std::chrono::steady_clock::now();

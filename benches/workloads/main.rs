@@ -16,6 +16,7 @@ mod report;
 mod rounds;
 mod workload;
 
+mod ba;
 mod det;
 mod formula;
 mod gmm;
@@ -35,7 +36,7 @@ use workload::Workload;
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 type Entry = (&'static str, fn(f64, Option<&Toolchain>) -> Result<Row>, fn(f64) -> Result<()>);
 
-const WORKLOADS: [Entry; 8] = [
+const WORKLOADS: [Entry; 9] = [
     entry::<formula::Formula>(),
     entry::<rosenbrock::Rosenbrock>(),
     entry::<lse::Lse>(),
@@ -44,6 +45,7 @@ const WORKLOADS: [Entry; 8] = [
     entry::<ode::Ode>(),
     entry::<det::Det>(),
     entry::<lstm::Lstm>(),
+    entry::<ba::Ba>(),
 ];
 
 const fn entry<W: Workload>() -> Entry {

@@ -57,7 +57,7 @@ pub fn measure<W: Workload>(scale: f64, enzyme: Option<&Toolchain>) -> Result<Ro
     enter(Role::Paladium, contender::local(&inputs, W::paladium));
 
     let expected_value = W::function(&inputs);
-    let mut expected = vec![0.0; inputs.active.len()];
+    let mut expected = vec![0.0; W::derivatives(&inputs)];
     W::by_hand(&inputs, &mut expected);
     let mut gradient = expected.clone();
 

@@ -22,6 +22,11 @@ pub trait Workload: 'static {
     /// Inputs that take about `scale` times the usual work.
     fn inputs(scale: f64, random: &mut Random) -> Inputs;
 
+    /// The length of `gradient`. A workload of Jacobians fills it with those instead.
+    fn derivatives(inputs: &Inputs) -> usize {
+        inputs.active.len()
+    }
+
     /// The plain function.
     fn function(inputs: &Inputs) -> f64;
 
