@@ -92,7 +92,7 @@ macro_rules! traversals {
                     }
                     Expr::Read(place) | Expr::Unwrap(place) | Expr::Extract(place) => visit(Use::Place(place, Access::Consume)),
                     Expr::Clone(place) | Expr::Borrow(place, Mutability::Shared) | Expr::View(place, Mutability::Shared) => visit(Use::Place(place, Access::Read)),
-                    Expr::Len(place) | Expr::IsPresent(place) | Expr::Spare(place) => visit(Use::Place(place, Access::Inspect)),
+                    Expr::Len(place) | Expr::Digest(place) | Expr::IsPresent(place) | Expr::Spare(place) => visit(Use::Place(place, Access::Inspect)),
                     Expr::Take(place) | Expr::Total(place) | Expr::Borrow(place, Mutability::Mutable) | Expr::View(place, Mutability::Mutable) => {
                         visit(Use::Place(place, Access::Modify));
                     }
@@ -176,9 +176,10 @@ macro_rules! traversals {
                         TapeOp::Push(atoms) | TapeOp::Columns(_, atoms) | TapeOp::PopColumns(_, atoms) => {
                             atoms.into_iter().for_each(|atom| visit(Use::Atom(atom)));
                         }
-                        TapeOp::PushZeros(_, len) => visit(Use::Atom(len)),
+                        TapeOp::PushZeros(_, atom) | TapeOp::PushBoxed(atom) => visit(Use::Atom(atom)),
+                        TapeOp::ExpectSame(digests) => digests.into_iter().for_each(|digest| visit(Use::Atom(digest))),
                         TapeOp::PushSlice(place) | TapeOp::ExpectZero(place) => visit(Use::Place(place, Access::Read)),
-                        TapeOp::Pop(_) | TapeOp::Mark(_) | TapeOp::Turn | TapeOp::Rewind(_) => {}
+                        TapeOp::Pop(_) | TapeOp::PopBoxed(..) | TapeOp::Fresh | TapeOp::Mark(_) | TapeOp::Turn | TapeOp::Rewind(_) => {}
                     },
                     Stmt::Declare(_) | Stmt::Loop(_) | Stmt::Scope(..) | Stmt::Break(..) | Stmt::Unreachable => {}
                 }
@@ -193,7 +194,7 @@ macro_rules! traversals {
                     | Stmt::Call(Call { result: Some(var), .. }) => std::slice::$one(var),
                     Stmt::Run(_, vars) => vars,
                     Stmt::Tape(op) | Stmt::DotTape(op) => match op {
-                        TapeOp::Mark(var) => std::slice::$one(var),
+                        TapeOp::Mark(var) | TapeOp::PopBoxed(var, _) => std::slice::$one(var),
                         TapeOp::Pop(vars) | TapeOp::Columns(vars, _) | TapeOp::PopColumns(vars, _) => vars,
                         _ => &$($mut)? [],
                     },
@@ -352,6 +353,11 @@ impl Vars {
             renamed.insert(std::mem::replace(var, twin), twin);
         }
         stmt.blocks_mut().flatten().for_each(|inner| self.rename(inner, renamed));
+        if let Stmt::Call(call) = stmt {
+            for Closure { result, .. } in &mut call.closures {
+                *result = renamed.get(result).copied().unwrap_or(*result);
+            }
+        }
     }
 }
 

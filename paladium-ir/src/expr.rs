@@ -315,6 +315,8 @@ pub enum Expr {
     CloneIf(Place, Atom),
     /// The slice on top of the tape, or for a tangent on top of the tape of dots.
     PopSlice,
+    /// A `usize` that tells a float, or sequences of them, from almost any others.
+    Digest(Place),
     /// An operation across lanes. Only a tuned sweep has any.
     Lanes(LaneOp, Vec<Input>),
 }

@@ -53,6 +53,8 @@ pub struct TangentInfo {
 pub struct Vars {
     /// The types.
     pub types: Types,
+    /// The counters of the loops that run again for their reverse, one iteration at a time.
+    pub checkpoints: Vec<Var>,
     vars: Vec<VarInfo>,
     labels: u32,
 }

@@ -4,6 +4,7 @@
 
 mod access;
 mod activity;
+mod explain;
 mod expr;
 mod forward;
 mod function;
@@ -19,11 +20,12 @@ mod tune;
 mod types;
 
 pub use access::{Access, Use, use_counts};
+pub use explain::{Explanation, explain};
 pub use expr::{Atom, Comparison, Effect, Expr, Foreign, Input, IntOp, Place, Shape, Step};
 pub use forward::{DottedSweep, DottedSweeps, Spread};
 pub use function::{Function, Param, Snippet, TangentInfo, Var, VarInfo, Vars};
 pub use print::Listing;
-pub use reverse::{Companions, Conditions, Sweeps, reverse, reverse_with_dots};
+pub use reverse::{Companions, Conditions, Fate, LoopId, Sweeps, reverse, reverse_with_dots};
 pub use stmt::{
     Arg, Block, Call, Closure, Dotted, Exit, For, Label, Sign, Stmt, Sweep, TapeOp, breaks_to, contains, diverges,
 };

@@ -216,6 +216,14 @@ pub enum TapeOp {
     Turn,
     /// Ends a backward sweep, and cuts the tape back to a mark.
     Rewind(Var),
+    /// Saves a value of any type that can be cloned.
+    PushBoxed(Atom),
+    /// Defines the first variable as a clone of what `PushBoxed` saved of the second.
+    PopBoxed(Var, Var),
+    /// Starts a new tape, which lasts until its scope ends. What was being popped still is.
+    Fresh,
+    /// Panics unless two runs gave the same [`Expr::Digest`].
+    ExpectSame([Atom; 2]),
     /// Reports a failed speculation unless this tangent is zero.
     ExpectZero(Place),
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use paladium_ir::rules::Prim;
-use paladium_ir::{Place, Snippet, Ty, Var};
+use paladium_ir::{LoopId, Place, Snippet, Ty, Var};
 use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::ext::IdentExt;
@@ -119,6 +119,8 @@ pub struct Host {
     pub hoisted: Vec<syn::Item>,
     /// The comparisons that deserve a warning.
     pub equality_tests: Vec<Span>,
+    /// Where each loop is written.
+    pub loops: HashMap<LoopId, Span>,
 }
 
 impl Host {

@@ -1,6 +1,7 @@
 //! Paladium's procedural macros. Use them through the `paladium` crate.
 
 mod callback;
+mod checkpoint;
 mod configure;
 mod derive;
 
@@ -35,11 +36,12 @@ mod written;
 /// | `elementwise = slope` | the rule of a function that maps each float by itself |
 /// | `linear = transpose` | the rule of a linear function |
 /// | `finite_differences` | an estimate, from calling the function again |
+/// | `explain` | a warning under each loop says how it is differentiated |
 /// | `name = Ident` | another name for the type, if a module has the function's |
 /// | `crate = path` | where `paladium` is, if the dependency is renamed |
 #[proc_macro_attribute]
 pub fn differentiable(arguments: proc_macro::TokenStream, item: proc_macro::TokenStream) -> proc_macro::TokenStream {
-    item::expand(arguments.into(), item.into()).into()
+    item::expand(arguments.into(), checkpoint::disarm(item.into())).into()
 }
 
 /// Lets a struct or an enum carry derivatives, and declares its tangent type.

@@ -13,6 +13,7 @@ pub struct Options {
     /// The active parameters, if they are listed.
     pub wrt: Option<Vec<Wrt>>,
     pub aux: bool,
+    pub explain: bool,
     /// The custom rules, with which the body is not read.
     pub rules: Option<Rules>,
     pub name: Option<Ident>,
@@ -49,7 +50,15 @@ impl ToTokens for Wrt {
 
 impl Default for Options {
     fn default() -> Options {
-        Options { wrt: None, aux: false, rules: None, name: None, carries: 0, krate: syn::parse_quote!(::paladium) }
+        Options {
+            wrt: None,
+            aux: false,
+            explain: false,
+            rules: None,
+            name: None,
+            carries: 0,
+            krate: syn::parse_quote!(::paladium),
+        }
     }
 }
 
@@ -62,7 +71,7 @@ impl Options {
 
     /// Refuses, at `place`, the options that only a function has.
     pub fn check_only_crate(&self, place: &impl ToTokens) -> syn::Result<()> {
-        if self.wrt.is_none() && !self.aux && self.rules.is_none() && self.name.is_none() {
+        if self.wrt.is_none() && !self.aux && !self.explain && self.rules.is_none() && self.name.is_none() {
             return Ok(());
         }
         let message =
@@ -85,6 +94,7 @@ impl Options {
                     options.wrt = Some(list.parse_terminated(Wrt::parse, Token![,])?.into_iter().collect());
                 }
                 "wrt" => return Err(meta.error("list the parameters in parentheses: `wrt(a, b)`")),
+                "explain" => options.explain = true,
                 "aux" => options.aux = true,
                 _ if Rules::OPTIONS.contains(&option.as_str()) => rules.push(Rules::parse_option(&meta)?),
                 "__carries" => options.carries = meta.value()?.parse::<syn::LitInt>()?.base10_parse()?,
@@ -93,8 +103,8 @@ impl Options {
 
                 _ => {
                     return Err(meta.error(
-                        "unknown option; the options are `wrt(..)`, `aux`, `name = ..`, `crate = ..`, and the rules \
-                         `vjp`, `jvp`, `forward`, `backward`, `elementwise`, `linear` and `finite_differences`",
+                        "unknown option; the options are `wrt(..)`, `aux`, `explain`, `name = ..`, `crate = ..`, and the \
+                         rules `vjp`, `jvp`, `forward`, `backward`, `elementwise`, `linear` and `finite_differences`",
                     ));
                 }
             }

@@ -223,3 +223,25 @@ fn scratch_vector_outside_the_loop() {
     }
     flat!(f);
 }
+
+#[test]
+fn a_checkpointed_simulation_grows_with_the_root_of_its_steps() {
+    #[differentiable]
+    fn pendulums(start: &[f64], steps: usize) -> f64 {
+        let (mut angles, mut speeds) = (start.to_vec(), vec![0.0; start.len()]);
+        #[checkpoint]
+        for _ in 0..steps {
+            for i in 0..angles.len() {
+                speeds[i] -= 1e-4 * angles[i].sin();
+                angles[i] += 1e-4 * speeds[i];
+            }
+        }
+        angles.iter().sum()
+    }
+    let calls: [fn(usize) -> Vec<f64>; 2] =
+        [|steps| pendulums::grad(&WEIGHTS, steps), |steps| pendulums::pullback(&WEIGHTS, steps).1(1.0)];
+    for call in calls {
+        let (before, after) = (peak(|| call(1_000)), peak(|| call(100_000)));
+        assert!(after < 20 * before && after < 200_000, "{before} bytes grew to {after}");
+    }
+}

@@ -6,6 +6,7 @@
 #[path = "../behaviour/oracle.rs"]
 mod oracle;
 
+mod checkpoints;
 mod flow;
 mod lanes;
 mod limits;

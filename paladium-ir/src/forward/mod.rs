@@ -57,6 +57,7 @@ pub struct Spread {
 
 /// Differentiates the sweeps of `function`, which have not been tuned yet.
 pub fn forward(function: &mut Function, sweeps: &Sweeps) -> DottedSweeps {
+    let sweeps = sweeps.without_checkpoints.as_deref().unwrap_or(sweeps);
     let [records, count, direction] =
         [("records", Ty::BOOL), ("directions", Ty::USIZE), ("k", Ty::USIZE)].map(|(name, ty)| {
             let var = function.vars.add(ty);

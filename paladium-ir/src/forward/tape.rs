@@ -69,6 +69,9 @@ impl Dotter<'_> {
             TapeOp::Rewind(mark) => Some(TapeOp::Rewind(self.marks[mark])),
             TapeOp::Turn => Some(TapeOp::Turn),
             TapeOp::PushZeros(..) | TapeOp::ExpectZero(_) => None,
+            TapeOp::PushBoxed(_) | TapeOp::PopBoxed(..) | TapeOp::Fresh | TapeOp::ExpectSame(_) => {
+                unreachable!("the sweeps that get dots have no checkpoints")
+            }
         };
         out.extend(dots.map(Stmt::DotTape));
     }

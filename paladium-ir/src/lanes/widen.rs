@@ -185,6 +185,7 @@ impl<'a> Widener<'a> {
                     }
                 }
             }
+            TapeOp::PushBoxed(_) | TapeOp::PopBoxed(..) | TapeOp::Fresh => return Err("it has a `#[checkpoint]` loop"),
             TapeOp::PushSlice(place) => match self.common_form(place)? {
                 Form::Lanes => {}
                 // A parameter's copy is popped beside the parameter, and takes its form.

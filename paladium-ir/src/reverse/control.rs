@@ -1,7 +1,7 @@
 //! The reverse of branches and loops: the same path, backwards.
 
 use super::frame::{Iteration, Keeping};
-use super::{Pair, Reverser};
+use super::{Fate, Pair, Reverser};
 use crate::{Atom, Block, Expr, For, IntOp, Stmt, Ty, Var};
 
 impl<'a> Reverser<'a> {
@@ -13,9 +13,20 @@ impl<'a> Reverser<'a> {
         }
         if self.frame().keeping == Keeping::Scope
             && is_whole
+            && self.fuses
             && let Some(forward) = self.fuse(stmt, out)
         {
+            self.note(stmt, |_| Fate::Fused);
             return forward;
+        }
+        let is_marked = matches!(stmt, Stmt::For(counted) if self.vars.checkpoints.contains(&counted.counter));
+        match (self.checkpoints && is_marked).then(|| self.checkpointed(stmt, out)) {
+            Some(Ok(forward)) => {
+                self.note(stmt, |_| Fate::Checkpointed);
+                return forward;
+            }
+            Some(Err(why)) => self.note(stmt, |_| Fate::Taped(why)),
+            None => self.note(stmt, |this| Fate::Taped(this.why_taped(stmt))),
         }
         self.taped(stmt, out)
     }

@@ -12,13 +12,13 @@ use crate::{Access, Atom, Block, Expr, Sign, Stmt, TapeOp, Use, Var, contains};
 
 /// How a statement uses the variables from outside it.
 #[derive(Default)]
-struct Footprint {
+pub struct Footprint {
     /// Active variables that it takes values from.
     inputs: BTreeSet<Var>,
     /// Active variables that it only adds to.
-    sums: BTreeSet<Var>,
+    pub sums: BTreeSet<Var>,
     /// Other active variables that it writes, with the first thing that it does to each.
-    overwritten: BTreeMap<Var, Access>,
+    pub overwritten: BTreeMap<Var, Access>,
     /// Whether it reads passive data.
     has_data: bool,
 }
@@ -230,7 +230,7 @@ impl<'a> Reverser<'a> {
         Some(overwritten.into_keys().collect())
     }
 
-    fn footprint(&self, stmt: &Stmt) -> Footprint {
+    pub(super) fn footprint(&self, stmt: &Stmt) -> Footprint {
         let locals = stmt.locals();
         let mut footprint = Footprint::default();
         let mut accesses: BTreeMap<Var, Vec<Access>> = BTreeMap::new();

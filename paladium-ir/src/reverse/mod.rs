@@ -6,8 +6,10 @@
 
 mod adjoint;
 mod call;
+mod checkpoint;
 mod closure;
 mod control;
+mod fate;
 mod frame;
 mod fuse;
 mod recall;
@@ -20,6 +22,7 @@ use crate::forward::{DottedSweeps, forward};
 use crate::{
     Block, Expr, Function, Kind, Mutability, Stmt, TangentInfo, Ty, Var, VarInfo, Vars, Wrapper, simplify, tune,
 };
+pub use fate::{Fate, LoopId};
 use frame::{Definition, Frame, Keeping};
 
 /// A function's sweeps, as blocks over the variables of the function.
@@ -36,6 +39,10 @@ pub struct Sweeps {
     pub joint: Block,
     /// When `joint` may stand in for the other two.
     pub conditions: Conditions,
+    /// What has become of each loop in `joint`.
+    pub fates: HashMap<LoopId, Fate>,
+    /// If the function has `#[checkpoint]` loops, the same sweeps with those taped whole.
+    pub(crate) without_checkpoints: Option<Box<Sweeps>>,
 }
 
 /// The variables that accompany a parameter in the sweeps.
@@ -106,7 +113,7 @@ pub fn untuned(function: &mut Function, extremes: Extremes) -> Sweeps {
     let params: Vec<Companions> =
         function.params.clone().iter().map(|param| companions(&mut function.vars, param.var, param.active)).collect();
 
-    let sweep = |function: &mut Function, body: Block, keeping: Keeping| {
+    let sweep = |function: &mut Function, body: Block, keeping: Keeping, checkpoints: bool| {
         function.body = body;
         simplify::prepare(&mut function.vars, &mut function.body);
         if extremes == Extremes::SkipLosers {
@@ -115,6 +122,7 @@ pub fn untuned(function: &mut Function, extremes: Extremes) -> Sweeps {
         let activity = Activity::of(function);
         let mut reverser = Reverser::new(&mut function.vars, &function.body, activity);
         reverser.may_speculate = function.may_repeat;
+        reverser.checkpoints = checkpoints;
         reverser.tangents.insert(function.result, seed);
         for (param, companions) in function.params.iter().zip(&params) {
             reverser.tangents.extend(companions.slot.map(|slot| (param.var, slot)));
@@ -123,11 +131,16 @@ pub fn untuned(function: &mut Function, extremes: Extremes) -> Sweeps {
             }
         }
         let pair = reverser.block(&function.body, keeping, None);
-        (pair, reverser.conditions)
+        (pair, reverser.conditions, reverser.fates)
     };
-    let (Pair { forward: joint, .. }, conditions) = sweep(function, joint_body, Keeping::Scope);
-    let (Pair { forward, backward }, _) = sweep(function, split_body, Keeping::Tape);
-    Sweeps { seed, params, forward, backward, joint, conditions }
+    let sweeps = |function: &mut Function, checkpoints: bool| {
+        let (Pair { forward: joint, .. }, conditions, fates) =
+            sweep(function, joint_body.clone(), Keeping::Scope, checkpoints);
+        let (Pair { forward, backward }, ..) = sweep(function, split_body.clone(), Keeping::Tape, checkpoints);
+        Sweeps { seed, params: params.clone(), forward, backward, joint, conditions, fates, without_checkpoints: None }
+    };
+    let without_checkpoints = (!function.vars.checkpoints.is_empty()).then(|| Box::new(sweeps(function, false)));
+    Sweeps { without_checkpoints, ..sweeps(function, true) }
 }
 
 fn companions(vars: &mut Vars, param: Var, active: bool) -> Companions {
@@ -184,6 +197,11 @@ struct Reverser<'a> {
     lenders: HashMap<Var, Vec<Var>>,
     conditions: Conditions,
     may_speculate: bool,
+    /// Whether statements may be fused, as they may not in the second run of a loop.
+    fuses: bool,
+    /// Whether `#[checkpoint]` is heeded.
+    checkpoints: bool,
+    fates: HashMap<LoopId, Fate>,
 }
 
 impl<'a> Reverser<'a> {
@@ -213,6 +231,9 @@ impl<'a> Reverser<'a> {
             lenders,
             conditions: Conditions::default(),
             may_speculate: true,
+            fuses: true,
+            checkpoints: true,
+            fates: HashMap::new(),
         }
     }
 }

@@ -139,6 +139,10 @@ impl Printer<'_> {
                 let (tangent, factor) = (self.atom(*tangent), self.atom(*factor));
                 quote!(#rt::scaled(#tangent, #factor))
             }
+            Expr::Digest(place) => {
+                let floats = self.borrow(place, Mutability::Shared);
+                quote!(#rt::Digest::digest(#floats, 0))
+            }
             Expr::Lanes(op, inputs) => self.lane_op(op, inputs),
             Expr::PopSlice if vars[var].tangent.is_some() => {
                 let (saved, item) = (self.fixed("saved_dots"), self.item_witness(var));

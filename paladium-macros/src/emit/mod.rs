@@ -8,6 +8,7 @@ mod contract;
 mod dots;
 mod dotted;
 mod entries;
+mod explain;
 mod expr;
 mod in_place;
 mod interface;
@@ -97,6 +98,8 @@ pub struct Derivatives {
     source: Source,
     /// Tells its hidden items from those of the functions beside it.
     stem: String,
+    /// The warnings that `explain` asks for.
+    explanation: Option<TokenStream>,
 }
 
 impl Derivatives {
@@ -107,6 +110,8 @@ impl Derivatives {
         lowered: Option<Lowered>,
         stem: String,
     ) -> Self {
+        let explained = lowered.as_ref().filter(|_| options.explain);
+        let explanation = explained.map(|lowered| explain::warnings(lowered, function.sig.ident.span()));
         let differentiate = |mut lowered: Lowered| {
             // Lanes would only slow down a debug build, and its compiling. This crate is built in the user's profile.
             let (sweeps, lanes, dotted) = if cfg!(debug_assertions) {
@@ -118,12 +123,19 @@ impl Derivatives {
             };
             Source::Body(Box::new((lowered, sweeps, lanes, dotted)))
         };
-        Derivatives { function, signature, options, source: lowered.map_or(Source::Rules, differentiate), stem }
+        Derivatives {
+            function,
+            signature,
+            options,
+            source: lowered.map_or(Source::Rules, differentiate),
+            stem,
+            explanation,
+        }
     }
 
     /// Those of a trait's method, which are whatever its `impl` says.
     pub fn dispatching(function: syn::ItemFn, signature: Signature, options: Options, stem: String) -> Self {
-        Derivatives { function, signature, options, source: Source::Trait, stem }
+        Derivatives { function, signature, options, source: Source::Trait, stem, explanation: None }
     }
 
     fn lowered(&self) -> Option<&Lowered> {
@@ -191,7 +203,9 @@ impl Derivatives {
             let rt = locate(self.options.runtime(), span);
             quote_spanned!(span=> let _ = #rt::BranchOnEquality;)
         };
-        let warnings: TokenStream = self.lowered()?.host.equality_tests.iter().map(warn).collect();
+        let Source::Body(body) = &self.source else { return None };
+        let loops = self.explanation.clone().unwrap_or_else(|| explain::unheeded_checkpoints(&body.0, &body.1));
+        let warnings: TokenStream = body.0.host.equality_tests.iter().map(warn).chain([loops]).collect();
         let is_lint =
             |attribute: &&syn::Attribute| attribute.path().is_ident("allow") || attribute.path().is_ident("expect");
         let lints =

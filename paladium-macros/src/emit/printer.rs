@@ -42,6 +42,8 @@ impl ToTokens for Code {
 pub enum Witnessed {
     Scalar(Ty),
     Tangent(Var),
+    /// A value that is saved in a box.
+    Boxed(Var),
     /// The generic arguments of the call with this snippet.
     Site(usize),
     /// What the resolver of that call gives.
@@ -141,6 +143,7 @@ impl<'a> Printer<'a> {
             Witnessed::Scalar(ty) => format!("type{}", ty.index()),
             Witnessed::Tangent(var) => format!("tangent{}", var.index()),
             Witnessed::Needed(var) => format!("needed{}", var.index()),
+            Witnessed::Boxed(var) => format!("boxed{}", var.index()),
             Witnessed::Site(snippet) => format!("call{snippet}"),
             Witnessed::Callee(snippet) => format!("method{snippet}"),
         });

@@ -332,6 +332,20 @@ impl Printer<'_> {
                 let (item, len) = (self.type_witness(*item), self.index(*len));
                 quote!(#tape.push_zeros(#item, #len);)
             }
+            TapeOp::PushBoxed(value) => {
+                let witness = value.var().map(|var| self.witness(Witnessed::Boxed(var)));
+                let value = self.atom(*value);
+                quote!(#tape.push_boxed(#witness.pin(#value));)
+            }
+            TapeOp::PopBoxed(var, pushed) => {
+                let witness = self.witness(Witnessed::Boxed(*pushed));
+                self.define(*var, Code(quote!(::core::clone::Clone::clone(#saved.pop_boxed(#witness))), Level::Primary))
+            }
+            TapeOp::Fresh => quote!(let #tape = &mut #rt::Tape::default();),
+            TapeOp::ExpectSame(digests) => {
+                let [first, second] = digests.map(|digest| self.atom(digest));
+                quote!(#rt::expect_same_run(#first, #second);)
+            }
             TapeOp::Mark(mark) => {
                 let mark = self.name(*mark);
                 quote!(let #mark = #tape.mark();)

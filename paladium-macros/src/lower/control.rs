@@ -1,6 +1,7 @@
 //! Branches, loops and jumps. All of them become scopes that are left by a jump, with a value.
 
-use paladium_ir::{Atom, Block, Exit, Expr, Kind, Label, Stmt, Ty, Var};
+use paladium_ir::{Atom, Block, Exit, Expr, Kind, Label, LoopId, Stmt, Ty, Var};
+use proc_macro2::Span;
 
 use super::closure::Role;
 use super::pattern::Refutable;
@@ -229,6 +230,7 @@ impl Lowerer {
     ) -> Res<Val> {
         let name = label.map(|label| label.name.clone());
         self.join(Reach::Break(name.clone(), true), hint, |this, end| {
+            this.host.loops.insert(LoopId::Exit(this.targets[end].label), this.span);
             let body = this.loop_body(|this| {
                 let iteration = this.join(Reach::Continue(name.clone()), Hint::Type(Ty::UNIT), |this, next| {
                     let mut body = |this: &mut Self| {
@@ -255,10 +257,21 @@ impl Lowerer {
                 Val::Poison => this.apply(&sink, vec![Val::Poison], Hint::None),
                 source => {
                     let iter = this.iter_of(source)?;
-                    this.drive(&iter, &sink).map(|()| Val::UNIT)
+                    this.drive(&iter, &sink)?;
+                    crate::checkpoint::find(&each.attrs).map_or(Ok(Val::UNIT), |_| this.checkpoint(each.for_token.span))
                 }
             }
         })
+    }
+
+    /// Cuts the loop that has just been emitted into segments.
+    fn checkpoint(&mut self, span: Span) -> Res<Val> {
+        let Some(Stmt::For(counted)) = self.block.pop_if(|last| matches!(last, Stmt::For(_))) else {
+            return self.refuse(crate::checkpoint::NO_COUNT);
+        };
+        let segment = self.vars.checkpoint(counted, &mut self.block);
+        self.host.loops.insert(LoopId::Counter(segment), span);
+        Ok(Val::UNIT)
     }
 
     /// The innermost scope that a jump written here can reach.

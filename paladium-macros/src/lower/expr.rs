@@ -87,6 +87,11 @@ impl Lowerer {
             E::If(branch) => self.branch(branch, hint),
             E::Match(matched) => self.matched(matched, hint),
             E::ForLoop(each) => self.for_loop(each),
+            E::While(syn::ExprWhile { attrs, .. }) | E::Loop(syn::ExprLoop { attrs, .. })
+                if let Some(attribute) = crate::checkpoint::find(attrs) =>
+            {
+                refuse_at(attribute, crate::checkpoint::NO_COUNT)
+            }
             E::While(repeated) => {
                 self.repeat_while(repeated.label.as_ref(), Some(&repeated.cond), &repeated.body, Hint::Type(Ty::UNIT))
             }
@@ -294,6 +299,8 @@ fn anchor(expr: &syn::Expr) -> proc_macro2::Span {
         syn::Expr::If(branch) => branch.if_token.span,
         syn::Expr::Match(matched) => matched.match_token.span,
         syn::Expr::ForLoop(each) => each.for_token.span,
+        syn::Expr::While(repeated) => repeated.while_token.span,
+        syn::Expr::Loop(repeated) => repeated.loop_token.span,
         syn::Expr::Call(call) => call.func.span(),
         syn::Expr::Paren(inner) => inner.paren_token.span.open(),
         _ => expr.span(),

@@ -215,6 +215,7 @@ impl Lowerer {
     pub(super) fn counted(&mut self, count: Atom, body: &mut dyn FnMut(&mut Self, Atom) -> Res<()>) -> Res<()> {
         let counter = self.vars.add(Ty::USIZE);
         self.vars[counter].name = Some("k".into());
+        self.host.loops.insert(paladium_ir::LoopId::Counter(counter), self.span);
         let body = self.loop_body(|this| body(this, counter.into()))?;
         self.emit(Stmt::counted(counter, count, body));
         Ok(())
