@@ -25,7 +25,7 @@ pub mod prelude {
 pub mod __private {
     pub use paladium_runtime::generated::*;
 
-    pub use paladium_macros::resume;
+    pub use paladium_macros::{argument, resume};
 
     pub use crate::{__plain_trait as plain_trait, stop_gradient};
 

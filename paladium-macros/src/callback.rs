@@ -106,36 +106,49 @@ pub struct Shape {
     /// For each parameter, its signature if it is a closure.
     pub parameters: Vec<Option<Callback>>,
     pub returned: Option<Callback>,
+    /// The positions of the closures whose gradients it takes.
+    pub slopes: Vec<usize>,
 }
 
 impl Shape {
-    /// The shape of a function, unless it has no closures.
-    pub fn of(signature: &syn::Signature) -> Option<Shape> {
-        let parameter = |input: &syn::FnArg| match input {
-            syn::FnArg::Typed(input) => Callback::of(&input.ty, &signature.generics)
-                .filter(|closure| !closure.is_pointer || !matches!(*input.ty, Type::BareFn(_))),
+    /// The shape of a function that takes the gradients of the parameters at `slopes`, unless it has no closures.
+    pub fn of(signature: &syn::Signature, slopes: Vec<usize>) -> Option<Shape> {
+        let parameter = |(position, input): (usize, &syn::FnArg)| match input {
+            syn::FnArg::Typed(input) => Callback::of(&input.ty, &signature.generics).filter(|closure| {
+                !closure.is_pointer || !matches!(*input.ty, Type::BareFn(_)) || slopes.contains(&position)
+            }),
             syn::FnArg::Receiver(_) => None,
         };
-        let shape = Shape {
-            parameters: signature.inputs.iter().map(parameter).collect(),
-            returned: Callback::returned(signature),
-        };
+        let parameters = signature.inputs.iter().enumerate().map(parameter).collect();
+        let shape = Shape { parameters, returned: Callback::returned(signature), slopes };
         (shape.returned.is_some() || shape.parameters.iter().any(Option::is_some)).then_some(shape)
     }
 
-    /// A function pointer with `_` for whatever is no closure, as in `fn(fn(f64) -> f64, _) -> _`.
+    /// The signature of the parameter at `position`, if the function takes its gradient.
+    pub fn sloped(&self, position: usize) -> Option<&Callback> {
+        self.parameters.get(position)?.as_ref().filter(|_| self.slopes.contains(&position))
+    }
+
+    /// A function pointer with `_` for whatever is no closure, as in `fn(fn(f64) -> f64, _) -> _`. An `FnMut` has
+    /// `&mut` in front, and a closure whose gradient is taken has `&`.
     pub fn to_text(&self) -> String {
         let part = |closure: &Option<Callback>| closure.as_ref().map_or(quote!(_), Callback::portable);
-        let (parameters, returned) = (self.parameters.iter().map(part), part(&self.returned));
+        let parameters = self.parameters.iter().enumerate().map(|(position, closure)| {
+            let (mark, part) = (self.slopes.contains(&position).then(|| quote!(&)), part(closure));
+            quote!(#mark #part)
+        });
+        let returned = part(&self.returned);
         quote!(fn(#(#parameters),*) -> #returned).to_string()
     }
 
     pub fn from_text(text: &str) -> Option<Shape> {
         let none = syn::Generics::default();
-        let whole = Callback::of(&syn::parse_str(text).ok()?, &none)?;
+        let Callback { inputs, output, .. } = Callback::of(&syn::parse_str(text).ok()?, &none)?;
+        let is_marked = |ty: &Type, mark| matches!(Written::of(ty), Written::Ref(_, found) if found == mark);
         let part =
-            |ty: &Type| Some(Callback { is_mutable: matches!(ty, Type::Reference(_)), ..Callback::of(ty, &none)? });
-        Some(Shape { parameters: whole.inputs.iter().map(part).collect(), returned: part(&whole.output) })
+            |ty: &Type| Some(Callback { is_mutable: is_marked(ty, Mutability::Mutable), ..Callback::of(ty, &none)? });
+        let slopes = (0..inputs.len()).filter(|&position| is_marked(&inputs[position], Mutability::Shared)).collect();
+        Some(Shape { parameters: inputs.iter().map(part).collect(), returned: part(&output), slopes })
     }
 }
 

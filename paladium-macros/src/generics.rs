@@ -70,6 +70,30 @@ pub fn operator_bound(rt: &TokenStream, ty: &Type, bound: &TypeParamBound) -> Op
     Some(parse_quote!(#rt::Operator<#rt::rows::#row, #right, #output>))
 }
 
+/// Those of `generics` that `code` mentions, or the bounds of those in turn.
+pub fn needed_by(code: &impl ToTokens, generics: &syn::Generics) -> syn::Generics {
+    let name =
+        |parameter: &syn::GenericParam| words(parameter).into_iter().find(|word| word != "const").unwrap_or_default();
+    let mut mentioned = words(code);
+    let predicates: Vec<_> = generics.where_clause.iter().flat_map(|clause| &clause.predicates).collect();
+    let declarations = generics.params.iter().map(|parameter| (name(parameter), words(parameter)));
+    let subject = |predicate: &&WherePredicate| match predicate {
+        WherePredicate::Type(bounded) => words(&bounded.bounded_ty).into_iter().next().unwrap_or_default(),
+        _ => words(predicate).remove(0),
+    };
+    let mut rest: Vec<_> =
+        declarations.chain(predicates.iter().map(|predicate| (subject(predicate), words(predicate)))).collect();
+    while let Some(at) = rest.iter().position(|(bounded, _)| mentioned.contains(bounded)) {
+        mentioned.extend(rest.swap_remove(at).1);
+    }
+    let (kept, dropped): (Vec<_>, Vec<_>) =
+        generics.params.iter().partition(|parameter| mentioned.contains(&name(parameter)));
+    let predicates = predicates
+        .into_iter()
+        .filter(|predicate| !dropped.iter().any(|parameter| words(predicate).contains(&name(parameter))));
+    syn::Generics { where_clause: Some(parse_quote!(where #(#predicates),*)), ..parse_quote!(<#(#kept),*>) }
+}
+
 /// Whether `name` stands in `ty` for itself, and not only at the start of a path.
 pub fn mentions(ty: &Type, name: &Ident) -> bool {
     let mut leaves: Vec<TokenTree> = Vec::new();

@@ -46,3 +46,11 @@ pub const CALL: &str = "__paladium_call";
 pub fn this() -> Ident {
     format_ident!("Implementor")
 }
+
+/// For a function that takes the gradient of a closure parameter, its twin.
+pub const SLOPED: &str = "__paladium_sloped";
+
+/// The parameter of that twin that gives the gradient of `closure`.
+pub fn slope(closure: &Ident) -> Ident {
+    format_ident!("__paladium_slope_of_{}", closure, span = closure.span())
+}

@@ -37,6 +37,7 @@ mod written;
 /// | `linear = transpose` | the rule of a linear function |
 /// | `finite_differences` | an estimate, from calling the function again |
 /// | `explain` | a warning under each loop says how it is differentiated |
+/// | `takes_grad(f)` | the closure parameter `f` is passed on to a function that takes its gradient |
 /// | `name = Ident` | another name for the type, if a module has the function's |
 /// | `crate = path` | where `paladium` is, if the dependency is renamed |
 #[proc_macro_attribute]
@@ -72,7 +73,8 @@ pub fn expr(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
 /// The gradient of a closure at a point: `grad!(|x: f64| x * x * a, at)`.
 ///
 /// The closure is written in place, with one parameter whose type is written. What it captures is constant for this
-/// gradient, but not for that of a `#[differentiable]` function around it. `docs/forward.md` has more.
+/// gradient, but not for that of a `#[differentiable]` function around it. Inside such a function, it may also be named:
+/// a closure parameter, a closure in a `let`, or a differentiable function. `docs/forward.md` has more.
 #[proc_macro]
 pub fn grad(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
     let report = |errors: Vec<syn::Error>| {
@@ -87,6 +89,13 @@ pub fn grad(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
 #[proc_macro]
 pub fn resume(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
     syn::parse(input).map_or_else(syn::Error::into_compile_error, item::Expansion::resume).into()
+}
+
+/// A closure argument in a plain body, whose callee has answered.
+#[doc(hidden)]
+#[proc_macro]
+pub fn argument(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
+    syn::parse(input).map_or_else(syn::Error::into_compile_error, item::Argument::expand).into()
 }
 
 /// The rule table, as types.

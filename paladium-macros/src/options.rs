@@ -14,6 +14,8 @@ pub struct Options {
     pub wrt: Option<Vec<Wrt>>,
     pub aux: bool,
     pub explain: bool,
+    /// The closure parameters whose gradients its callees take.
+    pub takes_grad: Vec<Ident>,
     /// The custom rules, with which the body is not read.
     pub rules: Option<Rules>,
     pub name: Option<Ident>,
@@ -54,6 +56,7 @@ impl Default for Options {
             wrt: None,
             aux: false,
             explain: false,
+            takes_grad: Vec::new(),
             rules: None,
             name: None,
             carries: 0,
@@ -71,7 +74,8 @@ impl Options {
 
     /// Refuses, at `place`, the options that only a function has.
     pub fn check_only_crate(&self, place: &impl ToTokens) -> syn::Result<()> {
-        if self.wrt.is_none() && !self.aux && !self.explain && self.rules.is_none() && self.name.is_none() {
+        let has_flags = self.aux || self.explain || !self.takes_grad.is_empty();
+        if self.wrt.is_none() && !has_flags && self.rules.is_none() && self.name.is_none() {
             return Ok(());
         }
         let message =
@@ -96,6 +100,11 @@ impl Options {
                 "wrt" => return Err(meta.error("list the parameters in parentheses: `wrt(a, b)`")),
                 "explain" => options.explain = true,
                 "aux" => options.aux = true,
+                "takes_grad" => {
+                    let list;
+                    syn::parenthesized!(list in meta.input);
+                    options.takes_grad = list.parse_terminated(Ident::parse, Token![,])?.into_iter().collect();
+                }
                 _ if Rules::OPTIONS.contains(&option.as_str()) => rules.push(Rules::parse_option(&meta)?),
                 "__carries" => options.carries = meta.value()?.parse::<syn::LitInt>()?.base10_parse()?,
                 "name" => options.name = Some(meta.value()?.parse()?),

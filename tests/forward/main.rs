@@ -12,6 +12,7 @@ mod jacobians;
 mod jvp;
 mod nested;
 mod rules;
+mod slopes;
 
 use std::cell::Cell;
 

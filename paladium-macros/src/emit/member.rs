@@ -94,10 +94,13 @@ impl Derivatives {
 
     /// The methods through which a caller finds the sweeps.
     pub fn resolvers(&self, vis: &syn::Visibility) -> TokenStream {
-        let (interface, sweeps, allow) = (self.interface(), self.sweeps_type(), allow_all());
+        let (mut interface, sweeps, allow) = (self.interface(), self.sweeps_type(), allow_all());
+        let types: Vec<_> = self.signature.parameters.iter().map(crate::signature::Parameter::plain_ty).collect();
+        let (output, outer) =
+            (&self.signature.output, self.signature.owner.as_ref().map(|owner| &owner.generics.params));
+        // rustc cannot infer a generic argument that only a turbofish gives.
+        interface.generics = crate::generics::needed_by(&quote!(#(#types)* #output #outer), &interface.generics);
         let (rt, generics, bounds) = (&interface.rt, interface.own_generics(), interface.member_bounds());
-        let (types, output) =
-            (self.signature.parameters.iter().map(crate::signature::Parameter::plain_ty), &self.signature.output);
         let (of_method, resolver) =
             (method_resolvers(rt, vis, &self.function.sig, quote!(#sweeps)), hidden::path_resolver(&self.name()));
         let nested = self.nested_resolvers(vis);

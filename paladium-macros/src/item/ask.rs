@@ -96,7 +96,7 @@ pub fn answerer(item: &impl ToTokens, vis: &syn::Visibility, name: &syn::Ident, 
 pub struct Answers(Vec<(String, String)>);
 
 /// `path` without its generic arguments.
-fn bare(path: &syn::Path) -> syn::Path {
+pub fn bare(path: &syn::Path) -> syn::Path {
     let mut bare = path.clone();
     bare.segments.iter_mut().for_each(|segment| segment.arguments = syn::PathArguments::None);
     bare

@@ -6,7 +6,9 @@ use syn::visit::{self, Visit};
 use syn::{Expr, Path};
 
 use super::Answers;
+use super::function::STANDARD_MACROS;
 use crate::callback::Callback;
+use crate::hidden;
 use crate::lower::declared_names;
 use crate::written::is_one_of;
 
@@ -39,7 +41,7 @@ pub fn worth_asking(item: &syn::Item, answers: &Answers) -> Vec<Path> {
         body.closures.extend(inputs.filter(is_closure).flat_map(|input| crate::host::words(&input.pat)));
         for (function, args) in &body.calls {
             likely.extend(body.maker(function));
-            let Some(path) = body.item(function) else { continue };
+            let Some(path) = body.local.item(function) else { continue };
             if args.iter().any(|arg| body.is_function(arg)) {
                 likely.push(path.clone());
             } else if args.iter().any(|arg| body.maker(arg).is_some()) {
@@ -56,8 +58,7 @@ pub fn worth_asking(item: &syn::Item, answers: &Answers) -> Vec<Path> {
 /// What one function binds and calls.
 #[derive(Default)]
 struct Body<'a> {
-    /// The names that mean something else outside it.
-    local: HashSet<String>,
+    local: Locals,
     closures: HashSet<String>,
     /// What each `let` is given.
     given: HashMap<String, &'a Expr>,
@@ -66,7 +67,8 @@ struct Body<'a> {
     applied: Vec<&'a Expr>,
 }
 
-fn bare(expr: &Expr) -> &Expr {
+/// `expr` without the brackets and the `&` around it.
+pub fn bare(expr: &Expr) -> &Expr {
     match expr {
         Expr::Paren(syn::ExprParen { expr, .. })
         | Expr::Group(syn::ExprGroup { expr, .. })
@@ -79,9 +81,20 @@ fn name_of(expr: &Expr) -> Option<String> {
     if let Expr::Path(path) = bare(expr) { path.path.get_ident().map(ToString::to_string) } else { None }
 }
 
-impl Body<'_> {
+/// The names that mean something else outside a function.
+#[derive(Default)]
+pub struct Locals(HashSet<String>);
+
+impl Locals {
+    pub fn of(signature: &syn::Signature, block: &syn::Block) -> Locals {
+        let mut body = Body::default();
+        body.visit_signature(signature);
+        body.visit_block(block);
+        body.local
+    }
+
     /// The path that `expr` is, if it can be imported beside the function, and may be a function of the user's.
-    fn item<'e>(&self, expr: &'e Expr) -> Option<&'e Path> {
+    pub fn item<'e>(&self, expr: &'e Expr) -> Option<&'e Path> {
         let Expr::Path(syn::ExprPath { qself: None, path, .. }) = bare(expr) else { return None };
         let names: Vec<String> = path.segments.iter().map(|segment| segment.ident.to_string()).collect();
         let (name, modules) = names.split_last()?;
@@ -92,10 +105,21 @@ impl Body<'_> {
         };
         let is_own = modules.iter().all(is_module)
             && !name.starts_with(char::is_uppercase)
-            && !is_one_of("stop_gradient drop", name);
-        (is_own && !self.local.contains(&names[0]) && !self.local.contains("*")).then_some(path)
+            && !is_one_of("stop_gradient drop", name)
+            && !is_one_of(STANDARD_MACROS, name)
+            && (modules.is_empty() || name != hidden::SLOPED && !hidden::NESTED.contains(&name.as_str()));
+        (is_own && !self.0.contains(&names[0]) && !self.0.contains("*")).then_some(path)
     }
 
+    /// Whether `path` is spelt as a function is, and is no name of the function's own.
+    pub fn is_function(&self, path: &syn::ExprPath) -> bool {
+        let is_local = path.path.get_ident().is_some_and(|name| name == "self" || self.0.contains(&name.to_string()));
+        !is_local
+            && path.path.segments.last().is_some_and(|last| last.ident.to_string().starts_with(char::is_lowercase))
+    }
+}
+
+impl Body<'_> {
     /// What `expr` was given, if it is a variable.
     fn source<'e>(&'e self, expr: &'e Expr) -> &'e Expr {
         bare(name_of(expr).and_then(|name| self.given.get(&name).copied()).unwrap_or(expr))
@@ -103,19 +127,14 @@ impl Body<'_> {
 
     /// The function whose result `expr` is.
     fn maker(&self, expr: &Expr) -> Option<Path> {
-        if let Expr::Call(call) = self.source(expr) { self.item(&call.func).cloned() } else { None }
+        if let Expr::Call(call) = self.source(expr) { self.local.item(&call.func).cloned() } else { None }
     }
 
     fn is_function(&self, expr: &Expr) -> bool {
         match self.source(expr) {
             Expr::Closure(_) => true,
             source @ Expr::Path(path) => {
-                match name_of(source).filter(|name| self.local.contains(name)) {
-                    Some(name) => self.closures.contains(&name),
-                    None => path.path.segments.last().is_some_and(|last| {
-                        last.ident.to_string().starts_with(char::is_lowercase) && last.ident != "self"
-                    }),
-                }
+                self.local.is_function(path) || name_of(source).is_some_and(|name| self.closures.contains(&name))
             }
             _ => false,
         }
@@ -124,12 +143,12 @@ impl Body<'_> {
 
 impl<'a> Visit<'a> for Body<'a> {
     fn visit_item(&mut self, item: &'a syn::Item) {
-        self.local.extend(declared_names(item));
+        self.local.0.extend(declared_names(item));
         self.closures.extend(declared_names(item).into_iter().filter(|name| name.starts_with(char::is_lowercase)));
     }
 
     fn visit_pat_ident(&mut self, binding: &'a syn::PatIdent) {
-        self.local.insert(binding.ident.to_string());
+        self.local.0.insert(binding.ident.to_string());
         visit::visit_pat_ident(self, binding);
     }
 

@@ -1,10 +1,11 @@
 //! A function: lower it to the IR, differentiate that, and print it.
 
 use proc_macro2::TokenStream;
-use quote::quote;
+use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
 
 use super::ask::answerer;
+use super::slope::{self, Stage};
 use super::{Answers, maker};
 use crate::callback::{self, Callback, Shape};
 use crate::emit::{Derivatives, Items, SlotKind};
@@ -14,7 +15,7 @@ use crate::written::is_one_of;
 use crate::{hidden, lower};
 
 /// The names that a function's macro would hide.
-const STANDARD_MACROS: &str =
+pub const STANDARD_MACROS: &str =
     "assert cfg column concat dbg derive env file format include line matches panic print test todo vec write";
 
 /// Whether `module::function` reads like a nested derivative. The module then has the constant that one would have.
@@ -37,7 +38,9 @@ pub fn written(function: &syn::ItemFn, item: &TokenStream, options: Option<&Opti
     });
     let mut opened = function.clone();
     callback::open_pointers(&mut opened, &quote!(rt));
-    let shape = Shape::of(&opened.sig).filter(|_| !is_one_of(STANDARD_MACROS, &function.sig.ident.to_string()));
+    let sloped = options.map(|options| slope::parameters(function, options)).unwrap_or_default();
+    let slopes = sloped.iter().map(|sloped| sloped.position).collect();
+    let shape = Shape::of(&opened.sig, slopes).filter(|_| !is_one_of(STANDARD_MACROS, &function.sig.ident.to_string()));
     let answerer = shape.map(|shape| answerer(item, vis, &function.sig.ident, &shape.to_text()));
     let lookalike = namesake.as_ref().zip(options).filter(|_| is_lookalike(function)).map(|(_, options)| {
         let (constant, rt) = (hidden::nested(&function.sig.ident.to_string()), options.runtime());
@@ -47,6 +50,18 @@ pub fn written(function: &syn::ItemFn, item: &TokenStream, options: Option<&Opti
             #vis const #constant: <#name as #rt::Lookalike>::Sweeps = #name::SWEEPS;
         }
     });
+    let mut rewritten = function.clone();
+    let item = match options {
+        Some(options) if !sloped.is_empty() => {
+            slope::plain(function, &sloped, name, &options.runtime()).into_token_stream()
+        }
+        Some(options)
+            if slope::rewrite(&function.sig, &mut rewritten.block, Vec::new(), &options.krate, Stage::Plain) =>
+        {
+            rewritten.into_token_stream()
+        }
+        _ => item.clone(),
+    };
     // A function may be written for its derivatives alone.
     quote!(#[allow(dead_code)] #item #namesake #answerer #lookalike)
 }
@@ -54,11 +69,19 @@ pub fn written(function: &syn::ItemFn, item: &TokenStream, options: Option<&Opti
 /// The derivatives of a free function, on the type that shares its name.
 pub fn derivatives(
     function: syn::ItemFn,
-    options: Options,
+    (options, arguments): (Options, &TokenStream),
     answers: Answers,
     errors: &mut Vec<syn::Error>,
 ) -> TokenStream {
     let (name, rt) = (options.name.clone().unwrap_or(function.sig.ident.clone()), options.runtime());
+    let sloped = slope::parameters(&function, &options);
+    for name in options.takes_grad.iter().filter(|name| sloped.iter().all(|sloped| sloped.name != **name)) {
+        errors
+            .push(syn::Error::new_spanned(name, "`takes_grad(..)` lists parameters that are an `Fn` of one argument"));
+    }
+    if !sloped.is_empty() {
+        return slope::twin(function, &sloped, (&options, arguments), &answers);
+    }
     if let Some(returned) = Callback::returned(&function.sig) {
         return maker::expand(function, &returned, &options, answers).unwrap_or_else(syn::Error::into_compile_error);
     }
@@ -96,6 +119,7 @@ pub fn differentiate(
     errors: &mut Vec<syn::Error>,
 ) -> Option<Derivatives> {
     let before = if context.owner.is_some() { errors.len() } else { 0 };
+    slope::rewrite(&function.sig, &mut function.block, Vec::new(), &options.krate, Stage::Derivative(&context.answers));
     if options.rules.is_none() && context.declared.is_none() {
         callback::open_pointers(&mut function, &options.runtime());
     }

@@ -9,6 +9,7 @@ use syn::ext::IdentExt;
 
 use super::function::differentiate;
 use super::method::{Expander, Marking};
+use super::slope::{self, Stage};
 use super::{Answers, Summary, index, operator};
 use crate::emit::{self, Derivatives, Items};
 use crate::generics::{self, may_be_annotated};
@@ -32,11 +33,12 @@ pub fn needs_answer(block: &syn::ItemImpl) -> bool {
 }
 
 /// The block as it was written, less the attributes that only Paladium knows.
-pub fn written(block: &syn::ItemImpl) -> syn::ItemImpl {
+pub fn written(block: &syn::ItemImpl, options: &Options) -> syn::ItemImpl {
     let mut block = block.clone();
     for item in &mut block.items {
         if let syn::ImplItem::Fn(function) = item {
             Marking::take(&mut function.attrs);
+            slope::rewrite(&function.sig, &mut function.block, Vec::new(), &options.krate, Stage::Plain);
             // A method may be written for its derivatives alone.
             function.attrs.push(syn::parse_quote!(#[allow(dead_code)]));
         }
@@ -125,12 +127,12 @@ pub fn derivatives(
         items.hidden.extend(derivatives.filter_map(|derivatives| unhidden(path, summary.is_some(), derivatives)));
     }
     match summary {
-        Some(summary) => items.shown.extend(with_hidden_methods(block, summary, &members).into_token_stream()),
+        Some(summary) => items.shown.extend(with_hidden_methods(block, options, summary, &members).into_token_stream()),
         None if is_operator => items.hidden.extend(
             members.iter().flat_map(|member| &member.derivatives).map(|derivatives| operator::twin(&name, derivatives)),
         ),
         None => {
-            items.shown.extend(needs_answer(block).then(|| written(block).into_token_stream()));
+            items.shown.extend(needs_answer(block).then(|| written(block, options).into_token_stream()));
             items.hidden.extend(
                 inherent_twin(block, &expander.owner, &members, options).map_err(|error| errors.push(error)).ok(),
             );
@@ -177,8 +179,13 @@ fn inherent_twin(
 }
 
 /// The block of a differentiable trait, with that trait's hidden methods and the bounds that they need.
-fn with_hidden_methods(block: &syn::ItemImpl, summary: &Summary, members: &[Member]) -> syn::ItemImpl {
-    let (mut whole, guard) = (written(block), hidden::of_trait("annotated", "impl"));
+fn with_hidden_methods(
+    block: &syn::ItemImpl,
+    options: &Options,
+    summary: &Summary,
+    members: &[Member],
+) -> syn::ItemImpl {
+    let (mut whole, guard) = (written(block, options), hidden::of_trait("annotated", "impl"));
     let mut hidden = quote!(#[doc(hidden)] #[inline(always)] fn #guard<Mode>(_: &Mode) {});
     // The trait's own methods ask for what its float parameters need. The rest can only be asked of the whole block.
     let in_trait = block

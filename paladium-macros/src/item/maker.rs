@@ -11,6 +11,7 @@ use syn::{Expr, Ident, Stmt, Type, parse_quote};
 
 use super::Answers;
 use crate::callback::Callback;
+use crate::generics::needed_by;
 use crate::host::{locate, private_ident, words};
 use crate::options::Options;
 use crate::signature::{Context, Parameter, Signature};
@@ -173,30 +174,6 @@ fn completed(found: Type, name: &Ident, stmts: &[Stmt], returned: &Callback) -> 
             Type::Verbatim(locate(crate::host::map_leaves(found.into_token_stream(), fill), name.span()))
         }
     }
-}
-
-/// Those of `generics` that `function` or the bounds of the others mention.
-fn needed_by(function: &syn::ItemFn, generics: &syn::Generics) -> syn::Generics {
-    let name =
-        |parameter: &syn::GenericParam| words(parameter).into_iter().find(|word| word != "const").unwrap_or_default();
-    let mut mentioned = words(function);
-    let predicates: Vec<_> = generics.where_clause.iter().flat_map(|clause| &clause.predicates).collect();
-    let declarations = generics.params.iter().map(|parameter| (name(parameter), words(parameter)));
-    for (bounded, all) in
-        declarations.chain(predicates.iter().map(|predicate| (words(predicate)[0].clone(), words(predicate))))
-    {
-        if mentioned.contains(&bounded) {
-            mentioned.extend(all);
-        }
-    }
-    let (kept, dropped): (Vec<_>, Vec<_>) =
-        generics.params.iter().partition(|parameter| mentioned.contains(&name(parameter)));
-    let predicates = predicates
-        .into_iter()
-        .filter(|predicate| !dropped.iter().any(|parameter| words(predicate).contains(&name(parameter))));
-    let mut needed: syn::Generics = parse_quote!(<#(#kept),*>);
-    needed.where_clause = Some(parse_quote!(where #(#predicates),*));
-    needed
 }
 
 /// The names that patterns bind, each once.

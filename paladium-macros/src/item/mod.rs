@@ -12,6 +12,7 @@ mod maker;
 mod method;
 mod module;
 mod operator;
+mod slope;
 mod traits;
 
 use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
@@ -21,6 +22,7 @@ use syn::parse::{Parse, ParseStream};
 use crate::configure;
 use crate::options::Options;
 pub use ask::{Answers, Declared, Summary};
+pub use slope::Argument;
 
 /// An expansion that has yet to write an item's derivatives.
 pub struct Expansion {
@@ -52,7 +54,7 @@ pub fn expand(arguments: TokenStream, item: TokenStream) -> TokenStream {
         }
         syn::Item::Fn(function) => function::written(function, &item, options.as_ref().ok()),
         syn::Item::Impl(block) if !implementation::needs_answer(block) => {
-            implementation::written(block).into_token_stream()
+            implementation::written(block, options.as_ref().unwrap_or(&Options::default())).into_token_stream()
         }
         syn::Item::Impl(_) | syn::Item::Trait(_) => TokenStream::new(),
         syn::Item::Mod(module) => return module::expand(module.clone(), options),
@@ -94,7 +96,7 @@ impl Expansion {
             errors.extend(options.check_only_crate(arguments).err());
         }
         let derivatives = match self.item {
-            syn::Item::Fn(function) => function::derivatives(function, options, self.answers, &mut errors),
+            syn::Item::Fn(function) => function::derivatives(function, (options, arguments), self.answers, &mut errors),
             syn::Item::Impl(block) => implementation::derivatives(&block, &options, &self.answers, &mut errors),
             syn::Item::Trait(declaration) => traits::expand(declaration, &options, &mut errors),
             _ => TokenStream::new(),

@@ -127,7 +127,7 @@ impl Lowerer {
             (_, "from", [_]) if is_type(&owner) => self.call_operator(None, quote!(|source, ()| #path(source)), args),
             _ if is_type(&owner)
                 || path.qself.is_some()
-                || [hidden::CAPTURES, hidden::CALL].contains(&name.as_str()) =>
+                || [hidden::CAPTURES, hidden::CALL, hidden::SLOPED].contains(&name.as_str()) =>
             {
                 let of_trait =
                     path.qself.as_ref().map_or(self.traits.contains(&owner), |qself| qself.as_token.is_some());

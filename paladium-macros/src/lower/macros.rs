@@ -21,6 +21,11 @@ pub fn name(mac: &syn::Macro) -> String {
     mac.path.segments.last().map(|segment| segment.ident.to_string()).unwrap_or_default()
 }
 
+/// Whether the macro is one of the `OBSERVERS`.
+pub fn is_observer(mac: &syn::Macro) -> bool {
+    is_one_of(OBSERVERS, &name(mac))
+}
+
 /// Whether the macro is one of those that error crates offer, to return an error.
 pub fn returns_errors(mac: &syn::Macro) -> bool {
     is_one_of("bail ensure", &name(mac))
@@ -75,7 +80,7 @@ impl Lowerer {
                 let val = self.try_value(outcome.into())?;
                 if name == "bail" { self.unreachable() } else { Ok(val) }
             }
-            _ if is_one_of(OBSERVERS, &name) => {
+            _ if is_observer(mac) => {
                 let val = self.sighted(&whole, Sight::Looks)?;
                 if is_one_of("panic unreachable todo unimplemented", &name) {
                     self.discard(&val);

@@ -49,6 +49,7 @@ use crate::signature::Signature;
 use activity::Activity;
 pub use block::declared_names;
 use control::Target;
+pub use macros::is_observer;
 pub use nested::is_same_variable;
 use result::Outcome;
 use scope::{Key, Scope};

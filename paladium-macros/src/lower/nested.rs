@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use paladium_ir::{Kind, Mutability, Storage, Ty};
 use proc_macro2::{Ident, TokenStream};
-use quote::{ToTokens, format_ident, quote};
+use quote::{format_ident, quote};
 use syn::parse_quote;
 use syn::spanned::Spanned;
 
@@ -120,7 +120,7 @@ impl Lowerer {
             (&invocation.closure, invocation.parameter(), invocation.output());
         let (names, types): (Vec<_>, Vec<_>) = captures.iter().map(|capture| (&capture.name, &capture.ty)).unzip();
         let (krate, rt, body, point) = (&self.krate, &self.rt, &closure.body, private_ident("point"));
-        let generics = mentioned_generics(&self.own_generics, &words(&quote!(#closure #output #(#types)*)));
+        let generics = crate::generics::needed_by(&quote!(#closure #output #(#types)*), &self.own_generics);
         let clause = &generics.where_clause;
         let floats = generics
             .type_params()
@@ -143,20 +143,4 @@ impl Lowerer {
         let sweeps = hidden::nested("grad");
         Target::Nested { sweeps: parse_quote!(#name::#sweeps), function: plain.into() }
     }
-}
-
-/// The part of `generics` that is about the names among `used`.
-fn mentioned_generics(generics: &syn::Generics, used: &[String]) -> syn::Generics {
-    let name = |parameter: &syn::GenericParam| match parameter {
-        syn::GenericParam::Type(ty) => ty.ident.to_string(),
-        syn::GenericParam::Const(constant) => constant.ident.to_string(),
-        syn::GenericParam::Lifetime(lifetime) => lifetime.lifetime.ident.to_string(),
-    };
-    let (kept, dropped): (Vec<_>, Vec<_>) =
-        generics.params.iter().partition(|parameter| used.contains(&name(parameter)));
-    let is_kept = |predicate: &&syn::WherePredicate| {
-        !dropped.iter().any(|parameter| words(&predicate.to_token_stream()).contains(&name(parameter)))
-    };
-    let predicates = generics.where_clause.iter().flat_map(|clause| &clause.predicates).filter(is_kept);
-    syn::Generics { where_clause: Some(parse_quote!(where #(#predicates),*)), ..parse_quote!(<#(#kept),*>) }
 }

@@ -52,7 +52,11 @@ impl Lowerer {
             .iter()
             .any(|attribute| crate::host::words(attribute.path()).contains(&"differentiable".into()));
         callback::open_pointers(&mut function, &self.rt);
-        Some(Shape::of(&function.sig).filter(|_| is_annotated).and_then(|shape| Shape::from_text(&shape.to_text())))
+        Some(
+            Shape::of(&function.sig, Vec::new())
+                .filter(|_| is_annotated)
+                .and_then(|shape| Shape::from_text(&shape.to_text())),
+        )
     }
 
     /// What `target` takes at each of `count` positions.
