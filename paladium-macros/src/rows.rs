@@ -63,7 +63,7 @@ fn dot(of: &Term, row: Prim) -> Option<TokenStream> {
     };
     let through = |(at, arg): (usize, &Term)| {
         let partial = term(&substituted(&prim.partial(at)?, args, of), &mut [false; 4]);
-        dot(arg, row).map(|dot| quote!(mode.chain(#dot, #partial)))
+        dot(arg, row).map(|dot| quote!(mode.times(#dot, #partial)))
     };
     args.iter().enumerate().filter_map(through).reduce(|sum, term| quote!(#sum + #term))
 }
@@ -86,13 +86,13 @@ fn row(prim: Prim) -> TokenStream {
         Some(Some(Term::Const(value))) => quote!(factor * lit::<T>(#value)),
         Some(Some(partial)) => {
             let partial = term(&partial, &mut reads);
-            quote!(mode.chain(factor, #partial))
+            quote!(mode.times(factor, #partial))
         }
     });
     let result_dot = dot(&Term::Result, prim).unwrap_or(quote!(empty()));
     let partial_dots = [0, 1, 2].map(|at| match is_float(at).then(|| dot(&prim.partial(at)?, prim)) {
         None => quote!(()),
-        Some(dot) => dot.map_or(quote!(empty()), |dot| quote!(mode.chain(factor, #dot))),
+        Some(dot) => dot.map_or(quote!(empty()), |dot| quote!(mode.times(factor, #dot))),
     });
     quote! {
         pub enum #name {}

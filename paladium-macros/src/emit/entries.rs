@@ -61,6 +61,18 @@ impl Entries<'_> {
         self.interface.signature.parameters.iter().map(declare).collect()
     }
 
+    /// A constant that says whether the arguments can be copied, and code that binds their names to copies if so.
+    pub(super) fn copies(&self) -> Option<(TokenStream, TokenStream)> {
+        let (rt, parameters) = (&self.interface.rt, self.interface.signature.parameters.iter());
+        let unknown = parameters.zip(&self.is_copy).filter(|(_, is_copy)| !**is_copy).map(|(parameter, _)| parameter);
+        let may_copy = |parameter: &Parameter| {
+            parameter.closure.is_none() && !matches!(Written::of(&parameter.ty), Written::Vec(_) | Written::Ref(..))
+        };
+        let (names, types): (Vec<_>, Vec<_>) = unknown.clone().map(|Parameter { name, ty, .. }| (name, ty)).unzip();
+        let holds = if types.is_empty() { quote!(true) } else { quote!(const { #(#rt::Copies::<#types>::HOLDS)&&* }) };
+        unknown.clone().all(may_copy).then(|| (holds, quote!(#(let #names = #rt::Copies::<#types>::copy_of(&#names);)*)))
+    }
+
     /// The parameters of a public call, and the code that gives its receiver the name that it has in generated code.
     pub(super) fn declared_publicly(&self) -> (TokenStream, Option<TokenStream>) {
         let parameters = &self.interface.signature.parameters;
@@ -210,14 +222,16 @@ impl Entries<'_> {
                 (Some(_), gradient) => quote!(#rt::is_finite(#gradient)),
                 (None, gradient) => quote!(#rt::is_finite(::core::slice::from_ref(#gradient))),
             });
+        let (may_repeat, copy) = self.copies().unzip();
         let attempt = self.dispatched(quote!({
+            #copy
             let (mut #tape, #seed) = (GUESSES.tape(), ::core::clone::Clone::clone(&#seed));
             let #kept = #unguarded;
             (#kept, GUESSES.held(&#tape), true #(& #is_finite)*)
         }));
         let guarded = quote!({ let mut #tape = #rt::Tape::default(); let #kept = #guarded; #kept });
-        let fast = self.is_copy.iter().all(|&is_copy| is_copy).then(|| {
-            quote!(if self.is_repeatable(#rt::witness() as #site, #DEEPEST_CALL) {
+        let fast = may_repeat.map(|may_repeat| {
+ quote!(if #may_repeat && self.is_repeatable(#rt::witness() as #site, #DEEPEST_CALL) {
                 static GUESSES: #rt::Guesses = #rt::Guesses::new();
                 loop {
                     let (#kept, #held, #is_sound) = #attempt;

@@ -191,6 +191,10 @@ impl Printer<'_> {
                 let operand = self.atom(args[0]).within(Level::Primary);
                 return Code(quote!(-#operand), Level::Prefix);
             }
+            (Prim::Chain, _) if !self.may_vectorise => {
+                let mode = self.fixed("mode");
+                quote!(#mode.times)
+            }
             (Prim::Chain | Prim::Quotient, _) => {
                 let (mode, name) = (self.fixed("mode"), Ident::new(prim.name(), Span::call_site()));
                 quote!(#mode.#name)

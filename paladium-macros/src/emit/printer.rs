@@ -73,6 +73,8 @@ pub struct Printer<'a> {
     concrete: HashSet<Ty>,
     /// The module that holds the stand-ins of the methods that are called.
     pub stand_in_module: Ident,
+    /// Whether the code is in an innermost loop that LLVM may vectorise, which a branch would stop.
+    pub may_vectorise: bool,
     /// Whether the sweep that is being printed makes the checks that are left to rustc.
     pub checks: bool,
     /// Set while that sweep is one that goes along several directions.
@@ -97,7 +99,8 @@ impl<'a> Printer<'a> {
             pending: Vec::new(),
             use_counts: HashMap::new(),
             stand_in_module,
-            checks: false,
+            may_vectorise: false,
+checks: false,
             spread: None,
             lending: None,
             concrete: host.literal_types.iter().map(|&ty| vars.types.resolve(ty)).collect(),

@@ -136,14 +136,20 @@ impl Entries<'_> {
             (self.seed_type(), self::inputs(reports.into_iter().map(|report| report.value).collect()));
         let shaped = quote!(#rt::Shaped<#output, (#seed_type, #written_type)>);
 
-        let copies = self.is_copy.iter().all(|&is_copy| is_copy);
         let nothing = (0..arity).map(|_| quote!(#option::None));
-        let (copy, supplied) = match quote!((#(#nothing,)*)) {
-            nothing if copies => (
-                quote!(#option::Some(*#args)),
-                quote!(match #again { #option::Some(#pattern) => (#(#option::Some(#names),)*), _ => #nothing }),
-            ),
-            nothing => (quote!(#option::None), nothing),
+        let (copies, copy, supplied) = match (self.copies(), quote!((#(#nothing,)*))) {
+            (Some((copies, _)), nothing) => {
+                let copy = types.iter().zip(&self.is_copy).enumerate().map(|(at, (ty, &is_copy))| {
+                    let at = syn::Index::from(at);
+                    if is_copy { quote!(#args.#at) } else { quote!(#rt::Copies::<#ty>::copy_of(&#args.#at)) }
+                });
+                (
+                    copies.clone(),
+                    quote!(if #copies { #option::Some((#(#copy,)*)) } else { #option::None }),
+                    quote!(match #again { #option::Some(#pattern) => (#(#option::Some(#names),)*), _ => #nothing }),
+                )
+            }
+            (None, nothing) => (quote!(false), quote!(#option::None), nothing),
         };
         let zeros = self.active().map(|parameter @ Parameter { name, .. }| {
             let (gradient, value) = (local("grad", parameter), parameter.is_mutable_reference().then(|| quote!(&**)));

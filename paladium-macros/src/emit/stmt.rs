@@ -1,7 +1,7 @@
 //! Statements as Rust.
 
 use paladium_ir::{
-    Atom, Block, Expr, For, Kind, Label, Mutability, Place, Sign, Step, Stmt, Storage, TapeOp, Use, Var,
+    Atom, Block, Expr, For, Kind, Label, Mutability, Place, Sign, Step, Stmt, Storage, Sweep, TapeOp, Use, Var,
 };
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote;
@@ -247,8 +247,8 @@ impl Printer<'_> {
             }
             Stmt::For(counted) => self.counted(counted),
             Stmt::Loop(body) => {
-                let body = self.block(body);
-                quote!(loop { #body })
+                let body = self.iteration(body);
+ quote!(loop { #body })
             }
             Stmt::Scope(label, body) => {
                 let (label, body) = (lifetime(*label), self.block(body));
@@ -272,8 +272,20 @@ impl Printer<'_> {
         }
     }
 
+    /// A loop's body. If its callees record on the tape, one check for room serves all their pushes.
+    fn iteration(&mut self, body: &Block) -> TokenStream {
+        let records = |stmt: &&Stmt| matches!(stmt, Stmt::Call(call) if matches!(call.sweep, Sweep::Forward(_)));
+        let is_fused = body.iter().any(|stmt| matches!(stmt, Stmt::Tape(TapeOp::Mark(_))));
+        let tape = (!is_fused && body.iter().filter(records).count() > 1).then(|| self.fixed("tape")).into_iter();
+        let is_scalar = |stmt: &Stmt| stmt.is_loop() || stmt.uses_tape();
+        let outer = std::mem::replace(&mut self.may_vectorise, !paladium_ir::contains(body, is_scalar));
+        let body = self.block(body);
+        self.may_vectorise = outer;
+        quote!(#(#tape.make_room();)* #body)
+    }
+
     fn counted(&mut self, For { counter, count, descending, disjoint, body }: &For) -> TokenStream {
-        let (count, counter, body) = (self.atom(*count), self.name(*counter), self.block(body));
+        let (count, counter, body) = (self.atom(*count), self.name(*counter), self.iteration(body));
         let range = if *descending { quote!((0..#count).rev()) } else { quote!(0..#count) };
         let is_mutable =
             |view: &Var| matches!(self.vars.types.kind(self.vars[*view].ty), Kind::Ref(_, Mutability::Mutable));

@@ -17,6 +17,12 @@ pub trait Mode: Copy {
     /// An adjoint times a partial derivative.
     fn chain<T: Scalar>(self, a: T, b: T) -> T;
 
+    /// The same, in code that is not worth vectorising.
+    #[inline(always)]
+    fn times<T: Scalar>(self, a: T, b: T) -> T {
+        self.chain(a, b)
+    }
+
     /// A division inside a partial derivative.
     fn quotient<T: Scalar>(self, a: T, b: T) -> T;
 }
@@ -63,6 +69,11 @@ impl<M: Mode> Mode for Picking<M> {
     }
 
     #[inline(always)]
+    fn times<T: Scalar>(self, a: T, b: T) -> T {
+        self.0.times(a, b)
+    }
+
+    #[inline(always)]
     fn quotient<T: Scalar>(self, a: T, b: T) -> T {
         self.0.quotient(a, b)
     }
@@ -76,10 +87,23 @@ impl Mode for Guarded {
         prim::chain(a, b)
     }
 
+    /// A branch that is never taken costs less than a test of both factors, and delays nothing.
+    #[inline(always)]
+    fn times<T: Scalar>(self, a: T, b: T) -> T {
+        let product = a * b;
+        if product.tangent_bits(|entry| entry.is_nan().into()) == 0 { product } else { rare_chain(a, b) }
+    }
+
     #[inline(always)]
     fn quotient<T: Scalar>(self, a: T, b: T) -> T {
         a / b
     }
+}
+
+#[inline(always)]
+fn rare_chain<T: Scalar>(a: T, b: T) -> T {
+    core::hint::cold_path();
+    prim::chain(a, b)
 }
 
 impl Mode for Unguarded {

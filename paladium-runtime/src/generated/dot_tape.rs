@@ -13,9 +13,9 @@ impl Tape {
     /// Every dot that has been pushed, ready to pop.
     #[inline(always)]
     pub fn saved_dots(&mut self) -> SavedDots<'_> {
-        let top = self.mark();
-        SavedDots(&mut bytemuck::cast_slice_mut(&mut self.lines)[..top], &self.parcels)
-    }
+        let (words, parcels) = self.words_mut();
+ SavedDots(words, parcels)
+}
 
     /// Saves a slice of `len` zeros.
     #[inline(always)]

@@ -5,8 +5,7 @@ use core::mem::needs_drop;
 use super::program::{dispatch_if, outputs_of};
 use super::second::Recording;
 use super::{
-    Directions, Guarded, MANY, Mode, Outputs, Picking, Program, Tape, Types, Unguarded, empty, filled, hvp, is_finite,
-    rarely, take,
+Directions, Guarded, MANY, Mode, Outputs, Picking, Program, Saved, Tape, Types, Unguarded, empty, filled, hvp, is_finite, rarely, take,
 };
 use crate::{Matrix, Parameters, Scalar, Tangent};
 
@@ -182,6 +181,7 @@ fn by_rows<P: Program<F>, F: Types, T: Scalar>(
         #[inline(always)]
         || {
             let (again, mut tape) = (P::copy(&args), Tape::default());
+ tape.make_room();
             let (result, zero) = P::forward(Picking(Guarded), &mut tape, args);
             let Some(zero) = zero else { return (result, true) };
             let (rows, cols) = (zero.flat_len(), zeros.flat_len());
@@ -190,9 +190,12 @@ fn by_rows<P: Program<F>, F: Types, T: Scalar>(
             }
             let entries = sheet.entries(rows, cols);
             for at in 0..rows {
-                let mut gradient = row::<P, F>(Unguarded, &tape, &again, zeros, unit(&zero, at));
+                let sweep = || (tape.saved(), again.as_ref().and_then(P::copy), unit(&zero, at));
+                let mut gradient = row::<P, F>(Unguarded, zeros, sweep());
                 if !is_finite(core::slice::from_ref(&gradient)) {
-                    gradient = rarely(|| row::<P, F>(Guarded, &tape, &again, zeros, unit(&zero, at)));
+                    // Lending the tape itself to code that is not inlined would keep it out of registers.
+                    let sweep = sweep();
+                    gradient = rarely(move || row::<P, F>(Guarded, zeros, sweep));
                 }
                 write(&gradient, &mut entries[at * cols..], 1);
             }
@@ -205,14 +208,12 @@ fn by_rows<P: Program<F>, F: Types, T: Scalar>(
 #[inline(always)]
 fn row<P: Program<F>, F: Types>(
     mode: impl Mode,
-    tape: &Tape,
-    again: &Option<F::Args>,
     zeros: &F::Inputs,
-    (seed, mut written): Outputs<F>,
+    (mut saved, again, (seed, mut written)): (Saved, Option<F::Args>, Outputs<F>),
 ) -> F::Inputs {
     let mut slots = empty();
     P::exchange(&mut slots, &mut written);
-    P::backward(Picking(mode), &mut tape.saved(), again.as_ref().and_then(P::copy), &mut slots, seed);
+    P::backward(Picking(mode), &mut saved, again, &mut slots, seed);
     filled(zeros.clone(), Some(P::report(slots)))
 }
 

@@ -101,3 +101,30 @@ pub trait Differs {
 }
 
 impl<A, B> Differs for Twins<A, B> {}
+
+/// A type of which it is in question whether it is `Copy`.
+pub struct Copies<T>(core::marker::PhantomData<T>);
+
+impl<T: Copy> Copies<T> {
+    /// It is.
+    pub const HOLDS: bool = true;
+
+    /// A copy.
+    #[inline(always)]
+    pub fn copy_of(value: &T) -> T {
+        *value
+    }
+}
+
+/// The answers for a type that is not known to be `Copy`.
+pub trait MayNotCopy<T> {
+    /// It is not.
+    const HOLDS: bool = false;
+
+    /// Never called.
+    fn copy_of(_value: &T) -> T {
+        unreachable!("the type is not `Copy`")
+    }
+}
+
+impl<T> MayNotCopy<T> for Copies<T> {}

@@ -23,8 +23,10 @@ pub fn release_tape_memory() {
 /// A stack of words. It takes no memory until something is pushed.
 #[derive(Default)]
 pub struct Tape {
-    pub(super) lines: Vec<Line>,
+    lines: Vec<Line>,
     top: usize,
+    /// How many words lie above `top`. The two add up to the words in `lines`.
+    free: usize,
     /// Each has a word, so they are dropped with the words, and a tape that is never used costs nothing.
     pub(super) parcels: ManuallyDrop<Vec<Parcel>>,
     /// The guesses that a sweep may make, which are none unless it can be repeated.
@@ -43,6 +45,9 @@ const LANES: u8 = 2;
 type Line = Lanes<f64>;
 
 const WORDS_IN_A_LINE: usize = size_of::<Line>() / size_of::<u64>();
+
+/// The words that [`Tape::make_room`] frees, and that growing leaves free.
+const ROOM: usize = 128;
 
 /// The part of a tape that a reverse sweep has yet to pop.
 pub struct Saved<'t>(pub(super) &'t [u64], pub(super) &'t [Parcel]);
@@ -66,6 +71,12 @@ pub(super) fn aligned<T>(start: usize, count: usize) -> Range<usize> {
 }
 
 impl Tape {
+    /// Takes memory for the next pushes at once, so that the optimiser can drop their checks.
+    #[inline(always)]
+    pub fn make_room(&mut self) {
+        self.reserve(ROOM);
+    }
+
     /// Saves a scalar, or a tuple of them.
     #[inline(always)]
     pub fn push<R: Record>(&mut self, record: R) {
@@ -104,13 +115,20 @@ impl Tape {
     /// Forgets what was pushed since `mark`.
     #[inline(always)]
     pub fn rewind(&mut self, mark: usize) {
-        self.top = mark;
+        let forgotten = self.top.saturating_sub(mark);
+        (self.top, self.free) = (self.top - forgotten, self.free + forgotten);
     }
 
     /// Everything pushed so far, ready to pop.
     #[inline(always)]
     pub fn saved(&self) -> Saved<'_> {
         Saved(&bytemuck::cast_slice(&self.lines)[..self.top], &self.parcels)
+    }
+
+    /// The same as words that can be changed, with the parcels.
+    #[inline(always)]
+    pub(super) fn words_mut(&mut self) -> (&mut [u64], &[Parcel]) {
+        (&mut bytemuck::cast_slice_mut(&mut self.lines)[..self.top], &self.parcels)
     }
 
     /// Whether a sweep may speculate.
@@ -147,24 +165,36 @@ impl Tape {
         if count == 0 {
             return &mut [];
         }
-        let (start, end) = (self.top, self.top + count);
-        if end > self.lines.len() * WORDS_IN_A_LINE {
-            // By value, so that the tape itself can live in registers.
-            self.lines = grown(std::mem::take(&mut self.lines), end.div_ceil(WORDS_IN_A_LINE));
+        self.reserve(count);
+        let start = self.top;
+        (self.top, self.free) = (start + count, self.free - count);
+        // SAFETY: `count` words were free above `start`, so they lie in `lines`, whose bits are all initialised.
+        unsafe { core::slice::from_raw_parts_mut(self.lines.as_mut_ptr().cast::<u64>().add(start), count) }
+    }
+
+    /// Makes sure that `count` words are free.
+    #[inline(always)]
+    fn reserve(&mut self, count: usize) {
+        if count > self.free {
+            // By value, so that the tape itself can live in registers. A panic leaves it empty.
+            let (top, _) = (std::mem::take(&mut self.top), std::mem::take(&mut self.free));
+            self.lines = grown(std::mem::take(&mut self.lines), top, count);
+            (self.top, self.free) = (top, self.lines.len() * WORDS_IN_A_LINE - top);
+            // SAFETY: `grown` has left this much room. Knowing it, the optimiser drops the next checks on both paths.
+            unsafe { core::hint::assert_unchecked(count + ROOM <= self.free) };
         }
-        self.top = end;
-        &mut bytemuck::cast_slice_mut(&mut self.lines)[start..end]
     }
 }
 
 #[cold]
 #[inline(never)]
-fn grown(mut lines: Vec<Line>, needed: usize) -> Vec<Line> {
+fn grown(mut lines: Vec<Line>, top: usize, count: usize) -> Vec<Line> {
+    let needed = count.checked_add(top + ROOM).expect("the tape's size overflows").div_ceil(WORDS_IN_A_LINE);
     if lines.is_empty() {
         lines = SPARE.try_with(|[last, other]| last.replace(other.take())).unwrap_or_default();
     }
     if needed > lines.len() {
-        lines.resize(needed.max(2 * lines.len()).max(16), Line::default());
+        lines.resize(needed.max(2 * lines.len()), Line::default());
     }
     lines
 }
@@ -216,7 +246,7 @@ impl<'t> Saved<'t> {
         if count == 0 {
             return &[];
         }
-        let (below, taken) = self.0.split_at(self.0.len().wrapping_sub(count));
+        let (below, taken) = self.0.split_at(self.0.len().checked_sub(count).expect("the sweeps push and pop alike"));
         self.0 = below;
         taken
     }
