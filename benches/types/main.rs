@@ -20,7 +20,11 @@ fn seconds<R>(run: &mut impl FnMut() -> R) -> f64 {
 }
 
 /// Prints the best times of two ways to one value and gradient, once they are seen to agree.
-fn compare<A: Differentiable, B: Differentiable>(name: &str, mut typed: impl FnMut() -> A, mut bare: impl FnMut() -> B) {
+fn compare<A: Differentiable, B: Differentiable>(
+    name: &str,
+    mut typed: impl FnMut() -> A,
+    mut bare: impl FnMut() -> B,
+) {
     let (found, wanted) = (typed().to_flat(), bare().to_flat());
     let agrees = |(found, wanted): (&f64, &f64)| (found - wanted).abs() <= 1e-9 * (1.0 + wanted.abs());
     assert!(found.len() == wanted.len() && found.iter().zip(&wanted).all(agrees), "{name}: the gradients differ");
@@ -53,7 +57,8 @@ fn main() {
     );
 
     let (bare, vertices) = (scattered(5000), typed(&scattered(5000)));
-    let faces: Vec<[usize; 3]> = (0..10_000).map(|i| [i / 2, (i / 2 + 1 + i % 2) % 5000, (i / 2 + 70) % 5000]).collect();
+    let faces: Vec<[usize; 3]> =
+        (0..10_000).map(|i| [i / 2, (i / 2 + 1 + i % 2) % 5000, (i / 2 + 70) % 5000]).collect();
     compare(
         "mesh",
         || vectors::area::value_and_grad(black_box(&vertices), &faces),

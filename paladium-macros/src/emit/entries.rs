@@ -70,7 +70,10 @@ impl Entries<'_> {
         };
         let (names, types): (Vec<_>, Vec<_>) = unknown.clone().map(|Parameter { name, ty, .. }| (name, ty)).unzip();
         let holds = if types.is_empty() { quote!(true) } else { quote!(const { #(#rt::Copies::<#types>::HOLDS)&&* }) };
-        unknown.clone().all(may_copy).then(|| (holds, quote!(#(let #names = #rt::Copies::<#types>::copy_of(&#names);)*)))
+        unknown
+            .clone()
+            .all(may_copy)
+            .then(|| (holds, quote!(#(let #names = #rt::Copies::<#types>::copy_of(&#names);)*)))
     }
 
     /// The parameters of a public call, and the code that gives its receiver the name that it has in generated code.
@@ -231,7 +234,7 @@ impl Entries<'_> {
         }));
         let guarded = quote!({ let mut #tape = #rt::Tape::default(); let #kept = #guarded; #kept });
         let fast = may_repeat.map(|may_repeat| {
- quote!(if #may_repeat && self.is_repeatable(#rt::witness() as #site, #DEEPEST_CALL) {
+            quote!(if #may_repeat && self.is_repeatable(#rt::witness() as #site, #DEEPEST_CALL) {
                 static GUESSES: #rt::Guesses = #rt::Guesses::new();
                 loop {
                     let (#kept, #held, #is_sound) = #attempt;

@@ -100,7 +100,7 @@ impl<'a> Printer<'a> {
             use_counts: HashMap::new(),
             stand_in_module,
             may_vectorise: false,
-checks: false,
+            checks: false,
             spread: None,
             lending: None,
             concrete: host.literal_types.iter().map(|&ty| vars.types.resolve(ty)).collect(),

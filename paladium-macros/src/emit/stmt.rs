@@ -248,7 +248,7 @@ impl Printer<'_> {
             Stmt::For(counted) => self.counted(counted),
             Stmt::Loop(body) => {
                 let body = self.iteration(body);
- quote!(loop { #body })
+                quote!(loop { #body })
             }
             Stmt::Scope(label, body) => {
                 let (label, body) = (lifetime(*label), self.block(body));

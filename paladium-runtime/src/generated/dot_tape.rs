@@ -14,8 +14,8 @@ impl Tape {
     #[inline(always)]
     pub fn saved_dots(&mut self) -> SavedDots<'_> {
         let (words, parcels) = self.words_mut();
- SavedDots(words, parcels)
-}
+        SavedDots(words, parcels)
+    }
 
     /// Saves a slice of `len` zeros.
     #[inline(always)]

@@ -5,7 +5,8 @@ use core::mem::needs_drop;
 use super::program::{dispatch_if, outputs_of};
 use super::second::Recording;
 use super::{
-Directions, Guarded, MANY, Mode, Outputs, Picking, Program, Saved, Tape, Types, Unguarded, empty, filled, hvp, is_finite, rarely, take,
+    Directions, Guarded, MANY, Mode, Outputs, Picking, Program, Saved, Tape, Types, Unguarded, empty, filled, hvp,
+    is_finite, rarely, take,
 };
 use crate::{Matrix, Parameters, Scalar, Tangent};
 
@@ -181,7 +182,7 @@ fn by_rows<P: Program<F>, F: Types, T: Scalar>(
         #[inline(always)]
         || {
             let (again, mut tape) = (P::copy(&args), Tape::default());
- tape.make_room();
+            tape.make_room();
             let (result, zero) = P::forward(Picking(Guarded), &mut tape, args);
             let Some(zero) = zero else { return (result, true) };
             let (rows, cols) = (zero.flat_len(), zeros.flat_len());

@@ -122,7 +122,8 @@ impl Tape {
     /// Everything pushed so far, ready to pop.
     #[inline(always)]
     pub fn saved(&self) -> Saved<'_> {
-        Saved(&bytemuck::cast_slice(&self.lines)[..self.top], &self.parcels)
+        // SAFETY: `top` words lie in `lines`, whose bits are all initialised.
+        Saved(unsafe { core::slice::from_raw_parts(self.lines.as_ptr().cast(), self.top) }, &self.parcels)
     }
 
     /// The same as words that can be changed, with the parcels.
@@ -167,9 +168,11 @@ impl Tape {
         }
         self.reserve(count);
         let start = self.top;
-        (self.top, self.free) = (start + count, self.free - count);
-        // SAFETY: `count` words were free above `start`, so they lie in `lines`, whose bits are all initialised.
-        unsafe { core::slice::from_raw_parts_mut(self.lines.as_mut_ptr().cast::<u64>().add(start), count) }
+        // SAFETY: `count` words are free above `start`, so they lie in `lines`, whose bits are all initialised.
+        unsafe {
+            (self.top, self.free) = (start.unchecked_add(count), self.free - count);
+            core::slice::from_raw_parts_mut(self.lines.as_mut_ptr().cast::<u64>().add(start), count)
+        }
     }
 
     /// Makes sure that `count` words are free.
