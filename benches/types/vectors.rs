@@ -92,7 +92,8 @@ mod program {
     pub fn area(vertices: &[Vec3], faces: &[[usize; 3]]) -> f64 {
         let mut total = 0.0;
         for &[a, b, c] in faces {
-            total += 0.5 * (vertices[b] - vertices[a]).cross(vertices[c] - vertices[a]).length();
+            let (a, b, c) = (vertices[a], vertices[b], vertices[c]);
+            total += 0.5 * (b - a).cross(c - a).length();
         }
         total
     }

@@ -89,6 +89,7 @@ fn row(prim: Prim) -> TokenStream {
             quote!(mode.times(factor, #partial))
         }
     });
+    let repeat = if matches!(prim, Prim::Sqrt | Prim::Recip) { quote!(Some(prim::#name::<T>)) } else { quote!(None) };
     let result_dot = dot(&Term::Result, prim).unwrap_or(quote!(empty()));
     let partial_dots = [0, 1, 2].map(|at| match is_float(at).then(|| dot(&prim.partial(at)?, prim)) {
         None => quote!(()),
@@ -101,6 +102,7 @@ fn row(prim: Prim) -> TokenStream {
             type Second = #second;
             type Third = #third;
             const READS: [bool; 4] = [#(#reads),*];
+            const REPEAT: Option<fn(T) -> T> = #repeat;
 
             #[inline(always)]
             fn partials(mode: impl Mode, args: Arguments<Self, T>, result: T, factor: T) -> Tangents<Self, T> {

@@ -52,6 +52,8 @@ pub trait Row<T: Scalar> {
     type Third: Operand;
     /// Whether its partials read each argument, and then the result.
     const READS: [bool; 4];
+    /// The row itself, if it is one instruction on one argument, and so costs less to repeat than to save.
+    const REPEAT: Option<fn(T) -> T>;
 
     /// `factor` times each partial.
     fn partials(mode: impl Mode, args: Arguments<Self, T>, result: T, factor: T) -> Tangents<Self, T>;
@@ -81,7 +83,7 @@ pub(super) fn push<R: Row<T>, T: Scalar>(tape: &mut Tape, given: [bool; 3], (a, 
     save(tape, R::READS[0] && !given[0], a);
     save(tape, R::READS[1] && !given[1], b);
     save(tape, R::READS[2] && !given[2], c);
-    save(tape, R::READS[3], result);
+    save(tape, R::READS[3] && !(given[0] && R::REPEAT.is_some()), result);
 }
 
 /// The adjoints of a row's arguments.
@@ -100,7 +102,7 @@ pub(super) fn pull<R: Row<T>, T: Scalar>(
             None => V::unread(),
         }
     }
-    let result = load(saved, R::READS[3], None);
+    let result = load(saved, R::READS[3], R::REPEAT.zip(a).map(|(row, a)| row(a)));
     let c = load(saved, R::READS[2], c);
     let b = load(saved, R::READS[1], b);
     R::partials(mode, (load(saved, R::READS[0], a), b, c), result, seed)
