@@ -61,6 +61,8 @@ mod manual {
     mod dual {}
     #[doc = include_str!("../docs/expr.md")]
     mod expr {}
+    #[doc = include_str!("../docs/forward.md")]
+    mod forward {}
     #[doc = include_str!("../docs/rules.md")]
     mod rules {}
     #[doc = include_str!("../docs/types.md")]
