@@ -181,28 +181,45 @@ fn by_rows<P: Program<F>, F: Types, T: Scalar>(
         P::DISPATCHES,
         #[inline(always)]
         || {
-            let (again, mut tape) = (P::copy(&args), Tape::default());
-            tape.make_room();
-            let (result, zero) = P::forward(Picking(Guarded), &mut tape, args);
-            let Some(zero) = zero else { return (result, true) };
-            let (rows, cols) = (zero.flat_len(), zeros.flat_len());
-            if !suits(rows) {
-                return (result, false);
+            // SAFETY: a sweep that lends its tape to a closure takes it back before it ends.
+            unsafe {
+                Tape::on_stack(
+                    #[inline(always)]
+                    |tape| fill_rows::<P, F, T>(tape, args, zeros, sheet, suits),
+                )
             }
-            let entries = sheet.entries(rows, cols);
-            for at in 0..rows {
-                let sweep = || (tape.saved(), again.as_ref().and_then(P::copy), unit(&zero, at));
-                let mut gradient = row::<P, F>(Unguarded, zeros, sweep());
-                if !is_finite(core::slice::from_ref(&gradient)) {
-                    // Lending the tape itself to code that is not inlined would keep it out of registers.
-                    let sweep = sweep();
-                    gradient = rarely(move || row::<P, F>(Guarded, zeros, sweep));
-                }
-                write(&gradient, &mut entries[at * cols..], 1);
-            }
-            (result, true)
         },
     )
+}
+
+#[inline(always)]
+#[track_caller]
+fn fill_rows<P: Program<F>, F: Types, T: Scalar>(
+    tape: &mut Tape,
+    args: F::Args,
+    zeros: &F::Inputs,
+    sheet: &mut (impl Sheet<T> + ?Sized),
+    suits: impl FnOnce(usize) -> bool,
+) -> (F::Output, bool) {
+    let again = P::copy(&args);
+    let (result, zero) = P::forward(Picking(Guarded), tape, args);
+    let Some(zero) = zero else { return (result, true) };
+    let (rows, cols) = (zero.flat_len(), zeros.flat_len());
+    if !suits(rows) {
+        return (result, false);
+    }
+    let entries = sheet.entries(rows, cols);
+    for at in 0..rows {
+        let sweep = || (tape.saved(), again.as_ref().and_then(P::copy), unit(&zero, at));
+        let mut gradient = row::<P, F>(Unguarded, zeros, sweep());
+        if !is_finite(core::slice::from_ref(&gradient)) {
+            // Lending the tape itself to code that is not inlined would keep it out of registers.
+            let sweep = sweep();
+            gradient = rarely(move || row::<P, F>(Guarded, zeros, sweep));
+        }
+        write(&gradient, &mut entries[at * cols..], 1);
+    }
+    (result, true)
 }
 
 /// The gradient that the adjoints of the outputs weight.

@@ -3,6 +3,7 @@
 use std::cell::Cell;
 use std::mem::ManuallyDrop;
 use std::ops::Range;
+use std::ptr::NonNull;
 
 use bytemuck::Pod;
 
@@ -21,18 +22,29 @@ pub fn release_tape_memory() {
 }
 
 /// A stack of words. It takes no memory until something is pushed.
-#[derive(Default)]
 pub struct Tape {
-    lines: Vec<Line>,
+    /// The start of `top + free` initialised words, which are `lines` or those of [`Tape::on_stack`].
+    base: NonNull<u64>,
     top: usize,
-    /// How many words lie above `top`. The two add up to the words in `lines`.
     free: usize,
+    lines: Vec<Line>,
     /// Each has a word, so they are dropped with the words, and a tape that is never used costs nothing.
     pub(super) parcels: ManuallyDrop<Vec<Parcel>>,
     /// The guesses that a sweep may make, which are none unless it can be repeated.
     pub(super) allowed: u8,
     /// Those that have turned out wrong.
     pub(super) failed: u8,
+}
+
+// SAFETY: nothing else points to its words.
+unsafe impl Send for Tape {}
+
+impl Default for Tape {
+    #[inline(always)]
+    fn default() -> Tape {
+        let (base, parcels) = (NonNull::<Line>::dangling().cast(), ManuallyDrop::default());
+        Tape { base, top: 0, free: 0, lines: Vec::new(), parcels, allowed: 0, failed: 0 }
+    }
 }
 
 /// The guess that a fused loop's buffers carry nothing between iterations.
@@ -71,6 +83,20 @@ pub(super) fn aligned<T>(start: usize, count: usize) -> Range<usize> {
 }
 
 impl Tape {
+    /// Calls `sweeps` with a tape whose first words are on the stack, so that a short one allocates nothing.
+    ///
+    /// # Safety
+    ///
+    /// The tape must not be used once `sweeps` has ended, as it could be if it were moved out.
+    #[inline(always)]
+    pub(super) unsafe fn on_stack<R>(sweeps: impl FnOnce(&mut Tape) -> R) -> R {
+        let (mut lines, mut tape) = ([Line::default(); ROOM / WORDS_IN_A_LINE], Tape::default());
+        (tape.base, tape.free) = (NonNull::from(&mut lines).cast(), ROOM);
+        let result = sweeps(&mut tape);
+        drop(std::mem::take(&mut *tape.parcels));
+        result
+    }
+
     /// Takes memory for the next pushes at once, so that the optimiser can drop their checks.
     #[inline(always)]
     pub fn make_room(&mut self) {
@@ -122,14 +148,15 @@ impl Tape {
     /// Everything pushed so far, ready to pop.
     #[inline(always)]
     pub fn saved(&self) -> Saved<'_> {
-        // SAFETY: `top` words lie in `lines`, whose bits are all initialised.
-        Saved(unsafe { core::slice::from_raw_parts(self.lines.as_ptr().cast(), self.top) }, &self.parcels)
+        // SAFETY: `base` has `top` words.
+        Saved(unsafe { core::slice::from_raw_parts(self.base.as_ptr(), self.top) }, &self.parcels)
     }
 
     /// The same as words that can be changed, with the parcels.
     #[inline(always)]
     pub(super) fn words_mut(&mut self) -> (&mut [u64], &[Parcel]) {
-        (&mut bytemuck::cast_slice_mut(&mut self.lines)[..self.top], &self.parcels)
+        // SAFETY: `base` has `top` words.
+        (unsafe { core::slice::from_raw_parts_mut(self.base.as_ptr(), self.top) }, &self.parcels)
     }
 
     /// Whether a sweep may speculate.
@@ -168,10 +195,10 @@ impl Tape {
         }
         self.reserve(count);
         let start = self.top;
-        // SAFETY: `count` words are free above `start`, so they lie in `lines`, whose bits are all initialised.
+        // SAFETY: `count` words are free above `start`.
         unsafe {
             (self.top, self.free) = (start.unchecked_add(count), self.free - count);
-            core::slice::from_raw_parts_mut(self.lines.as_mut_ptr().cast::<u64>().add(start), count)
+            core::slice::from_raw_parts_mut(self.base.as_ptr().add(start), count)
         }
     }
 
@@ -181,7 +208,12 @@ impl Tape {
         if count > self.free {
             // By value, so that the tape itself can live in registers. A panic leaves it empty.
             let (top, _) = (std::mem::take(&mut self.top), std::mem::take(&mut self.free));
-            self.lines = grown(std::mem::take(&mut self.lines), top, count);
+            let lines = std::mem::take(&mut self.lines);
+            // SAFETY: `base` has `top` words, and without lines they are not this tape's to move.
+            let outside =
+                if lines.is_empty() { unsafe { core::slice::from_raw_parts(self.base.as_ptr(), top) } } else { &[] };
+            self.lines = grown(lines, outside, top, count);
+            self.base = NonNull::new(self.lines.as_mut_ptr()).unwrap_or(NonNull::dangling()).cast();
             (self.top, self.free) = (top, self.lines.len() * WORDS_IN_A_LINE - top);
             // SAFETY: `grown` has left this much room. Knowing it, the optimiser drops the next checks on both paths.
             unsafe { core::hint::assert_unchecked(count + ROOM <= self.free) };
@@ -189,9 +221,10 @@ impl Tape {
     }
 }
 
+/// `lines` with room for `count` words above `top`, and with the words from `outside` them at their start.
 #[cold]
 #[inline(never)]
-fn grown(mut lines: Vec<Line>, top: usize, count: usize) -> Vec<Line> {
+fn grown(mut lines: Vec<Line>, outside: &[u64], top: usize, count: usize) -> Vec<Line> {
     let needed = count.checked_add(top + ROOM).expect("the tape's size overflows").div_ceil(WORDS_IN_A_LINE);
     if lines.is_empty() {
         lines = SPARE.try_with(|[last, other]| last.replace(other.take())).unwrap_or_default();
@@ -199,6 +232,7 @@ fn grown(mut lines: Vec<Line>, top: usize, count: usize) -> Vec<Line> {
     if needed > lines.len() {
         lines.resize(needed.max(2 * lines.len()), Line::default());
     }
+    bytemuck::cast_slice_mut(&mut lines)[..outside.len()].copy_from_slice(outside);
     lines
 }
 
