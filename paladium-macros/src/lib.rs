@@ -1,6 +1,7 @@
 //! Paladium's procedural macros. Use them through the `paladium` crate.
 
 mod callback;
+mod census;
 mod checkpoint;
 mod configure;
 mod derive;

@@ -22,7 +22,7 @@ fn alias(snippet: Snippet, callee: &Callee) -> Ident {
 /// The function of `libm` that `callee` may have been imported from.
 fn libm_namesake(callee: &Callee) -> Option<(&Ident, (paladium_ir::rules::Prim, paladium_ir::Ty))> {
     let Target::Function(path) = &callee.target else { return None };
-    let name = path.get_ident()?;
+    let name = path.get_ident().filter(|_| !crate::census::may_hide(path))?;
     libm_function(&name.to_string())
         .filter(|(prim, _)| prim.arity() == callee.arg_spans.len())
         .map(|found| (name, found))
@@ -43,6 +43,10 @@ impl Printer<'_> {
             let Target::Function(path) = &callee.target else { continue };
             let (arity, writes, mut path) = (callee.arg_spans.len(), callee.writes, path.clone());
             path.segments.iter_mut().for_each(|segment| segment.arguments = syn::PathArguments::None);
+            if crate::census::may_hide(&path) {
+                imports.extend(quote!(type #alias = #path;));
+                continue;
+            }
             imports.extend(quote!(use #path as #alias;));
             let plain = quote!(#rt::Plain<#arity, #writes>);
             let Some((name, (prim, ty))) = libm_namesake(callee) else {

@@ -96,7 +96,7 @@ pub fn answerer(item: &impl ToTokens, vis: &syn::Visibility, name: &syn::Ident, 
 pub struct Answers(Vec<(String, String)>);
 
 /// `path` without its generic arguments.
-pub fn bare(path: &syn::Path) -> syn::Path {
+fn bare(path: &syn::Path) -> syn::Path {
     let mut bare = path.clone();
     bare.segments.iter_mut().for_each(|segment| segment.arguments = syn::PathArguments::None);
     bare
@@ -160,6 +160,25 @@ impl Visit<'_> for Bounds {
     fn visit_block(&mut self, _: &syn::Block) {}
 }
 
+/// Code that calls the runtime's macro `then` with the `answers`, that of `path` after them, and the `rest`. `scope`
+/// puts code in a block.
+pub fn question(
+    path: &syn::Path,
+    (rt, then): (&TokenStream, &str),
+    answers: TokenStream,
+    rest: TokenStream,
+    scope: impl Fn(TokenStream) -> TokenStream,
+) -> TokenStream {
+    let (path, then) = (bare(path), format_ident!("{then}"));
+    if let Some(answer) = crate::census::answer(&path) {
+        return scope(quote!(#rt::#then! { [#answers #answer] #rest }));
+    }
+    // The call stands in a block of its own, or the import would wait for it to expand.
+    let call = scope(quote!(__paladium_answer! { { #rt::#then! } [#answers] #rest }));
+    let import = scope(quote!(#[allow(unused_imports)] use #path as __paladium_answer; #call));
+    scope(quote!(#[allow(unused_imports)] use #rt::plain_trait as __paladium_answer; #import))
+}
+
 impl Expansion {
     /// The question about the first item that matters and has not been asked about.
     pub(super) fn ask(&self, rt: &TokenStream) -> Option<TokenStream> {
@@ -185,19 +204,8 @@ impl Expansion {
             .filter(|_| self.answers.0.len() < MOST_QUESTIONS);
         let path =
             &bounds.0.into_iter().filter(may_answer).chain(functions).find(|path| self.answers.of(path).is_none())?;
-        let (answers, text, path, Expansion { arguments, item, .. }) =
-            (self.answers.listed(), text_of(path), bare(path), self);
-        // The call stands in a block of its own, or the import would wait for it to expand.
-        Some(quote! {
-            const _: () = {
-                #[allow(unused_imports)]
-                use #rt::plain_trait as __paladium_answer;
-                const _: () = {
-                    #[allow(unused_imports)]
-                    use #path as __paladium_answer;
-                    const _: () = { __paladium_answer! { { #rt::resume! } [#answers #text] (#arguments) #item } };
-                };
-            };
-        })
+        let (answers, text, Expansion { arguments, item, .. }) = (self.answers.listed(), text_of(path), self);
+        let scope = |inner| quote!(const _: () = { #inner };);
+        Some(question(path, (rt, "resume"), quote!(#answers #text), quote!((#arguments) #item), scope))
     }
 }

@@ -12,7 +12,7 @@ use crate::emit::{Derivatives, Items, SlotKind};
 use crate::options::Options;
 use crate::signature::{Context, Signature};
 use crate::written::is_one_of;
-use crate::{hidden, lower};
+use crate::{census, hidden, lower};
 
 /// The names that a function's macro would hide.
 pub const STANDARD_MACROS: &str =
@@ -41,7 +41,11 @@ pub fn written(function: &syn::ItemFn, item: &TokenStream, options: Option<&Opti
     let sloped = options.map(|options| slope::parameters(function, options)).unwrap_or_default();
     let slopes = sloped.iter().map(|sloped| sloped.position).collect();
     let shape = Shape::of(&opened.sig, slopes).filter(|_| !is_one_of(STANDARD_MACROS, &function.sig.ident.to_string()));
-    let answerer = shape.map(|shape| answerer(item, vis, &function.sig.ident, &shape.to_text()));
+    let answer = shape.map(|shape| shape.to_text());
+    let answerer = answer.as_ref().map(|answer| answerer(item, vis, &function.sig.ident, answer));
+    if is_declared && *name == function.sig.ident {
+        census::note(name, answer.unwrap_or_default());
+    }
     let lookalike = namesake.as_ref().zip(options).filter(|_| is_lookalike(function)).map(|(_, options)| {
         let (constant, rt) = (hidden::nested(&function.sig.ident.to_string()), options.runtime());
         quote! {

@@ -202,3 +202,40 @@ fn deep_recursion_runs_each_level_once() {
     assert_eq!(f::grad(1.0, 300, &calls), 300.0);
     assert_eq!(calls.get(), 301);
 }
+
+mod hidden_names {
+    use paladium::math::*;
+    use paladium::prelude::*;
+
+    #[differentiable]
+    fn sigmoid(x: f64) -> f64 {
+        3.0 * x
+    }
+
+    #[differentiable]
+    fn power(x: f64) -> f64 {
+        x * x
+    }
+
+    #[differentiable]
+    fn apply(f: impl Fn(f64) -> f64, x: f64) -> f64 {
+        f(x)
+    }
+
+    #[test]
+    fn a_function_may_hide_one_of_a_glob_or_an_outer_scope() {
+        #[differentiable]
+        fn power(x: f64) -> f64 {
+            x * x * x
+        }
+        #[differentiable]
+        fn apply(f: impl Fn(f64) -> f64, x: f64) -> f64 {
+            10.0 * f(x)
+        }
+        #[differentiable]
+        fn f(x: f64) -> f64 {
+            sigmoid(x) + relu(x) + apply(|y| power(y), x) + self::power(x)
+        }
+        assert_eq!(f::value_and_grad(2.0), (92.0, 128.0));
+    }
+}

@@ -8,6 +8,7 @@ use syn::{Expr, Type, parse_quote, parse_quote_spanned};
 
 use crate::callback::{Callback, Shape};
 use crate::host::{locate, private_ident, words};
+use crate::item::ask::question;
 
 /// An expression that is the error `message`, at `place`.
 pub fn refusal(place: &impl ToTokens, message: &str) -> Expr {
@@ -63,16 +64,8 @@ impl Argument {
         written: &Expr,
         code: &syn::ExprClosure,
     ) -> Expr {
-        let rt = quote!(#krate::__private);
-        Expr::Verbatim(quote!({
-            #[allow(unused_imports)]
-            use #rt::plain_trait as __paladium_answer;
-            {
-                #[allow(unused_imports)]
-                use #callee as __paladium_answer;
-                { __paladium_answer! { { #rt::argument! } [] #position, #krate, #written, #code } }
-            }
-        }))
+        let (rt, rest) = (quote!(#krate::__private), quote!(#position, #krate, #written, #code));
+        Expr::Verbatim(question(callee, (&rt, "argument"), quote!(), rest, |inner| quote!({ #inner })))
     }
 
     /// The argument as it was written, beside its slope if the callee takes that.

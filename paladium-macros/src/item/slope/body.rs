@@ -128,8 +128,7 @@ impl Rewriter<'_> {
 
     /// Has each closure among the arguments ask whether its slope is wanted.
     fn ask(&mut self, call: &mut syn::ExprCall, sources: Vec<Option<Source>>) {
-        let Some(callee) = self.locals.item(&call.func).filter(|_| !self.is_in_macro).map(crate::item::ask::bare)
-        else {
+        let Some(callee) = self.locals.item(&call.func).filter(|_| !self.is_in_macro).cloned() else {
             return;
         };
         for (position, (arg, source)) in call.args.iter_mut().zip(sources).enumerate() {

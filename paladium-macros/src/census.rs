@@ -1,0 +1,41 @@
+//! The differentiable functions that this crate has declared so far.
+//!
+//! A caller finds its callee by importing the name, since that also works for a plain function. But rustc refuses to
+//! import a name that a macro has declared over another, from a glob or an outer scope. So where a name may be such a one,
+//! the caller takes it for a differentiable function's and writes it as a type. If it is not, that does not compile.
+
+use std::collections::BTreeMap;
+use std::sync::{Mutex, PoisonError};
+
+use crate::written::is_one_of;
+
+/// What a glob may have brought in from `paladium::math`.
+const LIBRARY: &str =
+    "relu sigmoid softplus erf erfc normal_cdf gamma lgamma digamma ln_beta dot norm logsumexp softmax";
+
+/// For each name, the answer of each function that has it.
+static ANSWERS: Mutex<BTreeMap<String, Vec<String>>> = Mutex::new(BTreeMap::new());
+
+/// Notes a function, and what it answers when it is asked about its closures.
+pub fn note(name: &syn::Ident, answer: String) {
+    ANSWERS.lock().unwrap_or_else(PoisonError::into_inner).entry(name.to_string()).or_default().push(answer);
+}
+
+/// The answers of the functions that `path` may be, if one of them may hide another.
+fn namesakes(path: &syn::Path) -> Option<Vec<String>> {
+    let name = path.segments.first().filter(|_| path.segments.len() == 1)?.ident.to_string();
+    let answers = ANSWERS.lock().unwrap_or_else(PoisonError::into_inner).get(&name)?.clone();
+    (answers.len() > 1 || is_one_of(LIBRARY, &name)).then_some(answers)
+}
+
+/// Whether `path` may name a differentiable function that hides another.
+pub fn may_hide(path: &syn::Path) -> bool {
+    namesakes(path).is_some()
+}
+
+/// The answer of the function at `path`, if it may hide another and all of its name agree.
+pub fn answer(path: &syn::Path) -> Option<String> {
+    let mut answers = namesakes(path)?;
+    answers.dedup();
+    answers.pop().filter(|_| answers.is_empty())
+}
