@@ -180,6 +180,7 @@ impl Derivatives {
         let warnings = self.warnings();
         items.shown.extend(quote!(#(#allow #types)* #warnings));
         items.hidden.extend(quote! {
+            use #rt::MayNotCopy as _;
             #stand_ins
             impl #rt::Callee for #sweeps { const NEW: Self = #sweeps; }
             impl #sweeps { #contract #with_generics #run }

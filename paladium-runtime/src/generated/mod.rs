@@ -81,8 +81,8 @@ pub use crate::{Differentiable, Matrix, Scalar, Tangent, Traced, prim};
 /// The traits that method calls in generated code fall back on.
 pub mod fallbacks {
     pub use super::{
-        Callee as _, Differs as _, IsCopy as _, Lacks as _, MayNotCopy as _, Mode as _, Namesake as _, NoPointer as _,
-        NotAgain as _, NotIndexed as _, TakesNoLanes as _, Witnessed as _,
+        Callee as _, Differs as _, IsCopy as _, Lacks as _, Mode as _, Namesake as _, NoPointer as _, NotAgain as _,
+        NotIndexed as _, TakesNoLanes as _, Witnessed as _,
     };
 }
 
