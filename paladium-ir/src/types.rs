@@ -100,6 +100,8 @@ pub enum Name {
 struct Node {
     kind: Kind,
     name: Option<Name>,
+    /// The fields that an opaque type is known to have, each with its type.
+    fields: Vec<(Step, Ty)>,
     parent: Ty,
 }
 
@@ -125,7 +127,7 @@ impl Types {
     /// A new type with no name.
     pub fn add(&mut self, kind: Kind) -> Ty {
         let ty = Ty(self.0.len() as u32);
-        self.0.push(Node { kind, name: None, parent: ty });
+        self.0.push(Node { kind, name: None, fields: Vec::new(), parent: ty });
         ty
     }
 
@@ -134,6 +136,12 @@ impl Types {
         let ty = self.add(kind);
         self.0[ty.index()].name = Some(name);
         ty
+    }
+
+    /// Records the type of each of these fields of the opaque type `ty`.
+    pub fn set_fields(&mut self, ty: Ty, fields: Vec<(Step, Ty)>) {
+        let ty = self.resolve(ty);
+        self.0[ty.index()].fields = fields;
     }
 
     /// The one handle that stands for all that were unified with `ty`.
@@ -194,6 +202,8 @@ impl Types {
             (first, second) => first.or(second),
         };
         self.0[root.index()].kind = kind;
+        let fields = std::mem::take(&mut self.0[child.index()].fields);
+        self.0[root.index()].fields.extend(fields);
         self.0[child.index()].parent = root;
     }
 
@@ -234,6 +244,10 @@ impl Types {
             (Step::Index(_), Kind::Seq(part, _)) | (Step::Payload, Kind::Maybe(part, _)) => *part,
             (Step::Span { .. }, Kind::Seq(..)) => self.referent(ty),
             (Step::Field(at), Kind::Tuple(parts)) => parts.get(*at).copied().unwrap_or(Ty::OPAQUE),
+            (_, Kind::Opaque) => {
+                let fields = &self.0[self.resolve(self.referent(ty)).index()].fields;
+                fields.iter().find(|(field, _)| field == step).map_or(Ty::OPAQUE, |&(_, ty)| ty)
+            }
             _ => Ty::OPAQUE,
         }
     }

@@ -1,4 +1,7 @@
-//! The differentiable functions that this crate has declared so far.
+//! The differentiable functions and structs that this crate has declared so far.
+//!
+//! A macro cannot resolve a name, so these are guesses by name alone. A wrong one does not compile; it never gives a wrong
+//! derivative. What a struct's fields are makes code on them faster, and is not needed.
 //!
 //! A caller finds its callee by importing the name, since that also works for a plain function. But rustc refuses to
 //! import a name that a macro has declared over another, from a glob or an outer scope. So where a name may be such a one,
@@ -38,4 +41,29 @@ pub fn answer(path: &syn::Path) -> Option<String> {
     let mut answers = namesakes(path)?;
     answers.dedup();
     answers.pop().filter(|_| answers.is_empty())
+}
+
+/// A struct with named fields, as text, since tokens do not outlive an expansion.
+#[derive(Clone, PartialEq)]
+pub struct Record {
+    /// Its type parameters.
+    pub generics: Vec<String>,
+    /// The name and the type of each field that has a derivative or is discrete.
+    pub fields: Vec<(String, String)>,
+}
+
+/// For each name, what all the derived types that have it agree on.
+static RECORDS: Mutex<BTreeMap<String, Record>> = Mutex::new(BTreeMap::new());
+
+/// Notes a derived type.
+pub fn note_record(name: &syn::Ident, record: Record) {
+    let mut records = RECORDS.lock().unwrap_or_else(PoisonError::into_inner);
+    let known = records.entry(name.to_string()).or_insert_with(|| record.clone());
+    let is_alike = known.generics == record.generics;
+    known.fields.retain(|field| is_alike && record.fields.contains(field));
+}
+
+/// What is known of the derived type of this name.
+pub fn record(name: &str) -> Option<Record> {
+    RECORDS.lock().unwrap_or_else(PoisonError::into_inner).get(name).cloned()
 }

@@ -9,6 +9,7 @@ mod oracle;
 
 mod closures;
 pub mod derive;
+mod fields;
 mod libraries;
 mod methods;
 mod operators;

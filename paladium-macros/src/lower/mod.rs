@@ -13,6 +13,7 @@ mod contract;
 mod control;
 mod doubt;
 mod expr;
+mod fields;
 mod iterator;
 mod library;
 mod macros;
@@ -228,6 +229,7 @@ impl Lowerer {
             let active = parameter.is_active || self.hindsight.outputs.contains(&position);
             if active {
                 self.activity.mark(var);
+                self.learn_fields(&parameter.ty);
             }
             if !parameter.picks.is_empty() && self.vars.types.is_copy(ty) {
                 let passive = self.define(ty, Expr::Detach(var.into()));
