@@ -65,6 +65,8 @@ mod manual {
     mod forward {}
     #[doc = include_str!("../docs/rules.md")]
     mod rules {}
+    #[doc = include_str!("../docs/tutorial.md")]
+    mod tutorial {}
     #[doc = include_str!("../docs/types.md")]
     mod types {}
     #[doc = include_str!("../docs/value.md")]
