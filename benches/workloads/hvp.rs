@@ -34,7 +34,7 @@ pub fn measure<W: Workload>(scale: f64) -> Result<()> {
 
 /// Compares with fourth-order differences of the hand-written gradient.
 fn check<W: Workload>(inputs: &Inputs, product: &[f64]) -> Result<()> {
-    const STEP: f64 = 1e-7;
+    const STEP: f64 = 1e-5;
     let [far_left, left, right, far_right] = [-2.0, -1.0, 1.0, 2.0].map(|steps| {
         let mut gradient: Vec<f64> = inputs.active.iter().map(|x| x * (1.0 + steps * STEP)).collect();
         let moved = Inputs { sizes: inputs.sizes.clone(), active: gradient.clone(), data: inputs.data.clone() };
