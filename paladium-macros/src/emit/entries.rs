@@ -441,6 +441,7 @@ impl Entries<'_> {
             .zip(&held)
             .filter(|(_, held)| **held)
             .flat_map(|(parameter, _)| words(&parameter.ty))
+            .chain(words(&quote!(#dy_type #grads_type)))
             .collect();
         let lifetimes = generics
             .lifetimes()
