@@ -3,12 +3,18 @@
 // The macros' output names this crate as its users do.
 extern crate self as paladium;
 
+#[cfg(feature = "argmin")]
+pub mod argmin;
 pub mod math;
 mod stop;
 
 pub use paladium_macros::{Differentiable, differentiable, expr, grad};
+#[cfg(feature = "nalgebra")]
+pub use paladium_runtime::IsometryTangent;
 #[doc(hidden)]
 pub use paladium_runtime::expr as __expr;
+#[cfg(feature = "ndarray")]
+pub use paladium_runtime::tensor;
 pub use paladium_runtime::{Differentiable, Dual, Matrix, Parameters, Scalar, Tangent, Traced, release_tape_memory};
 pub use paladium_runtime::{Expr, Function, Named, Node, ParseError, Value, VariableError, vars};
 pub use paladium_runtime::{GradientMismatch, check_gradient, check_gradient_of, check_gradient_within};

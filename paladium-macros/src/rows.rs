@@ -98,6 +98,10 @@ fn row(prim: Prim) -> TokenStream {
     quote! {
         pub enum #name {}
 
+        impl Named for #name {
+            type Name = Name<{ key(::core::stringify!(#name)) }>;
+        }
+
         impl<T: Scalar> Row<T> for #name {
             type Second = #second;
             type Third = #third;

@@ -307,6 +307,7 @@ impl VisitMut for NameElided {
         match ty {
             Type::BareFn(_) => return,
             Type::Reference(reference) if reference.lifetime.is_none() => reference.lifetime = Some(self.lifetime()),
+            Type::Path(path) => written::show_lifetime(&mut path.path),
             _ => {}
         }
         visit_mut::visit_type_mut(self, ty);

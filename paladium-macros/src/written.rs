@@ -157,3 +157,15 @@ pub fn is_function<'a>(bounds: impl IntoIterator<Item = &'a syn::TypeParamBound>
 pub fn is_one_of(list: &str, name: &str) -> bool {
     list.split_whitespace().any(|listed| listed == name)
 }
+
+/// Writes the `'_` that a path to a view of `ndarray` or `nalgebra` usually leaves out.
+pub fn show_lifetime(path: &mut syn::Path) {
+    let Some(last) = path.segments.last_mut().filter(|_| cfg!(feature = "foreign")) else { return };
+    let is_view =
+        ["ArrayView", "CowArray", "MatrixView", "VectorView"].iter().any(|view| last.ident.to_string().contains(view));
+    if let (true, PathArguments::AngleBracketed(generics)) = (is_view, &mut last.arguments)
+        && !matches!(generics.args.first(), Some(GenericArgument::Lifetime(_)))
+    {
+        generics.args.insert(0, syn::parse_quote!('_));
+    }
+}

@@ -3,6 +3,8 @@
 mod check;
 mod differentiable;
 mod dual;
+#[cfg(feature = "foreign")]
+mod foreign;
 #[doc(hidden)]
 pub mod generated;
 mod matrix;
@@ -19,6 +21,10 @@ mod value;
 pub use check::{GradientMismatch, check_gradient, check_gradient_of, check_gradient_within};
 pub use differentiable::Differentiable;
 pub use dual::Dual;
+#[cfg(feature = "nalgebra")]
+pub use foreign::nalgebra::IsometryTangent;
+#[cfg(feature = "ndarray")]
+pub use foreign::ndarray::tensor;
 pub use generated::release_tape_memory;
 pub use matrix::Matrix;
 pub use number_like::{NumberLike, Transcendental};

@@ -9,6 +9,7 @@ use paladium_ir::{Arg, Atom, Call, Mutability, Place, Snippet, Sweep};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 
+use super::known;
 use super::printer::{Code, Level, Printer, Witnessed};
 use crate::hidden;
 use crate::host::{Callee, Origin, Target, locate, private_ident};
@@ -88,7 +89,8 @@ impl Printer<'_> {
                 }
                 _ => return None,
             };
-            Some(quote!(pub trait #alias { #methods } impl<T: ?::core::marker::Sized> #alias for T {}))
+            let known = known::traits(rt, &alias, callee).into_iter().map(|(_, code)| code);
+            Some(quote!(pub trait #alias { #methods } impl<T: ?::core::marker::Sized> #alias for T {} #(#known)*))
         };
         let traits: Vec<_> = self.callees().into_iter().filter_map(stand_in).collect();
         let (module, hoisted) = ((!traits.is_empty()).then(|| quote!(mod #module { #(#traits)* })), &self.host.hoisted);
@@ -130,6 +132,8 @@ impl Printer<'_> {
             (self.rt.clone(), alias(call.callee, callee), callee.span, self.stand_in_module.clone());
         let (site, sweeps, name) =
             (self.witness(Witnessed::Site(call.callee.0)), self.sweeps(call.callee), callee.target.name());
+        let known = known::traits(&rt, &alias, callee).into_iter().map(|(name, _)| name);
+        let imports = quote!(use #module::{#alias as _, #(#known as _),*};);
         let turbofish = |path: &syn::Path| match &path.segments.last()?.arguments {
             syn::PathArguments::AngleBracketed(generics) => Some(quote!(#sweeps.with_generics #generics(#site);)),
             _ => None,
@@ -157,7 +161,10 @@ impl Printer<'_> {
                     quote!(found.pin(#resolver(#rt::never(), #function)))
                 } else {
                     let owner = named(format_ident!("paladium_witness"));
-                    quote!(use #module::#alias as _; found.pin((*#owner().imagine()).#resolver(#function)))
+                    match known::of_wrapper(&alias, &path.path) {
+                        Some(known) => quote!(found.pin(#module::#known::#resolver(#owner().imagine(), #function))),
+                        None => quote!(#imports found.pin((*#owner().imagine()).#resolver(#function))),
+                    }
                 };
                 let (resolve, generics) = (locate(resolve, span), turbofish(&path.path));
                 (quote!(let #function = #path; if false { let found = #found; #resolve; } #generics), quote!(#function))
@@ -174,7 +181,7 @@ impl Printer<'_> {
                 let names: Vec<Ident> = (0..call.args.len()).map(|at| private_ident(&format!("arg{at}"))).collect();
                 let (receiver, others) = (&names[0], &names[1..]);
                 (
-                    quote!(use #module::#alias as _; if false { #resolve; } #(#sweeps.with_generics #generics(#site);)*),
+                    quote!(#imports if false { #resolve; } #(#sweeps.with_generics #generics(#site);)*),
                     quote!(#[inline(always)] |#(#names),*| #receiver.#method #turbofish(#(#others),*)),
                 )
             }

@@ -12,6 +12,7 @@ mod explain;
 mod expr;
 mod in_place;
 mod interface;
+mod known;
 mod lanes;
 mod member;
 mod nested;

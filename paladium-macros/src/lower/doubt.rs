@@ -59,6 +59,8 @@ pub struct Evidence {
     /// Types that are structs or enums.
     records: Vec<Ty>,
     with_methods: Vec<Ty>,
+    /// Types that look like another crate's arrays, vectors or numbers.
+    pub foreign: Vec<Ty>,
     /// Opaque types that were indexed as sequences.
     indexed: Vec<(Site, Ty)>,
 }
@@ -208,7 +210,8 @@ impl Lowerer {
                     && (has(Kind::Float) || unknown.clone().any(|operand| operand.is_item || is_likely(operand)))
             }
         };
-        let is_unnamed = unknown.clone().all(|operand| types.name(operand.ty).is_none());
+        let is_unnamed =
+            unknown.clone().all(|operand| types.name(operand.ty).is_none() && !self.is_foreign_type(operand.ty));
         let looks_scalar = match doubt.operation {
             Operation::Sum => has(Kind::Float) || unknown.any(is_likely),
             Operation::Product => unknown.all(|operand| !operand.is_active || is_likely(operand)),

@@ -24,11 +24,14 @@ impl Lowerer {
             let ty = self.type_behind(val);
             self.note_record(ty);
         }
+        if let Ok(val) = &result {
+            self.note_foreign(expr, val);
+        }
         self.recover(result)
     }
 
     fn lower_or_leave(&mut self, expr: &syn::Expr, hint: Hint) -> Res<Val> {
-        if is_risky(expr, hint) {
+        if is_risky(expr, hint) && !self.is_field_call(expr) {
             let scan = self.scan(expr);
             if scan.is_foreign && !scan.is_stuck() && self.is_passive(&scan) {
                 return self.verbatim(expr, scan);

@@ -60,6 +60,7 @@ impl Lowerer {
                 }
                 let (arguments, ty) = (arguments.into_iter().map(inner).collect(), self.fresh(Kind::Opaque));
                 self.describe(ty, &name, arguments, depth - 1);
+                self.evidence.foreign.extend(super::foreign::is_type(&name).then_some(ty));
                 return ty;
             }
             _ => Kind::Opaque,

@@ -10,7 +10,7 @@ use syn::spanned::Spanned;
 use super::doubt::{Operation, Site};
 use super::value::Val;
 use super::verbatim::Sight;
-use super::{Fail, Hint, Lowerer, Res, library, scalar, sequence};
+use super::{Fail, Hint, Lowerer, Res, foreign, library, scalar, sequence};
 use crate::written::is_one_of;
 
 /// A call of a method, apart from its receiver.
@@ -67,6 +67,9 @@ impl Lowerer {
         let written = call.turbofish.as_ref().and_then(|turbofish| turbofish.args.first());
         let hint = if let Some(syn::GenericArgument::Type(ty)) = written { Hint::Type(self.written(ty)) } else { hint };
         let (site, method) = (Site::of(span, call), Method { ident: call.method.clone(), name, args, hint });
+        if let Some(val) = self.foreign_method(&receiver, &method)? {
+            return Ok(val);
+        }
         let operation = self.doubtful_method(&receiver, &method, &site);
         let is_own = operation.is_some() || self.is_own_method(&receiver, &method);
         if !is_own && let Some(val) = self.method(&receiver, &method)? {
@@ -80,7 +83,9 @@ impl Lowerer {
         let vals: Vec<Val> = [receiver].into_iter().chain(method.args).collect();
         if can_be_own && self.any_active(&vals) {
             let spans = [call.receiver.span()].into_iter().chain(call.args.iter().map(Spanned::span)).collect();
-            let only_reads = operation.is_some() || is_one_of("len get contains_key to_string", &method.name);
+            let only_reads = operation.is_some()
+                || is_one_of("len get contains_key to_string", &method.name)
+                || self.foreign_only_reads(&vals[0], &method.name, hint);
             let result =
                 self.call_method((&call.method, call.turbofish.clone()), only_reads, spans, vals.clone(), hint)?;
             match operation {
@@ -132,6 +137,12 @@ impl Lowerer {
         }
         let is_lookup =
             method.name == "get" && !matches!(method.args.as_slice(), [index] if self.reference_kind(index).is_none());
+        if self.is_foreign(receiver) && is_one_of(foreign::AS_STANDARD, &method.name) {
+            return false;
+        }
+        if self.is_foreign(receiver) && is_one_of(foreign::NOT_STANDARD, &method.name) {
+            return true;
+        }
         is_lookup || self.is_record(receiver) && !is_one_of(NEVER_OWN, &method.name)
     }
 

@@ -14,6 +14,7 @@ mod control;
 mod doubt;
 mod expr;
 mod fields;
+mod foreign;
 mod iterator;
 mod library;
 mod macros;

@@ -155,9 +155,16 @@ impl Lowerer {
         if vals.iter().any(|val| self.is_record(val)) {
             return None;
         }
+        let is_foreign = vals.iter().any(|val| self.is_foreign(val));
         match kinds {
             [a @ (Kind::Float | Kind::Int | Kind::Bool), b] if a == b => Some(a),
             _ if let Some(kind) = self.hindsight.numbers.get(site) => Some(kind.clone()),
+            _ if is_foreign
+                && operation.is_some()
+                && (operation != Some(Operation::Update) || kinds[0] == Kind::Opaque) =>
+            {
+                None
+            }
             [Kind::Int, Kind::Opaque] | [Kind::Opaque, Kind::Int] => {
                 // An index is rarely multiplied by a constant that is not a number.
                 let is_index = vals.iter().any(|val| {

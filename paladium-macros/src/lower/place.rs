@@ -95,7 +95,7 @@ impl Lowerer {
     /// a sequence if a loop may index it, since loops over those can be vectorised.
     fn may_have_own_index(&mut self, base: &Place, position: &Val) -> bool {
         let ty = self.vars.place_ty(base);
-        let is_tuple = matches!(position, Val::Tuple(_));
+        let is_tuple = matches!(position, Val::Tuple(_)) || matches!(self.kind_behind(position), Some(Kind::Seq(..)));
         if !self.vars.types.is_opaque(ty) {
             return false;
         }

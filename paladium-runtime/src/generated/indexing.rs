@@ -51,7 +51,7 @@ pub trait Brief {
 
 /// The key of an item of a sequence.
 #[derive(Clone, Copy, Default)]
-pub struct Position(usize);
+pub struct Position(pub(crate) usize);
 
 /// The key of an item of a sequence, less its index.
 #[derive(Clone, Copy, Default)]

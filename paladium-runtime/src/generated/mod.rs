@@ -12,6 +12,7 @@ mod dots;
 mod entry;
 mod fields;
 mod indexing;
+mod known;
 mod lane_calls;
 pub mod lanes;
 mod loan;
@@ -50,6 +51,7 @@ pub use dots::*;
 pub use entry::*;
 pub use fields::*;
 pub use indexing::*;
+pub use known::*;
 pub use lane_calls::*;
 pub use libm;
 pub use loan::*;
@@ -84,6 +86,8 @@ pub mod fallbacks {
         Callee as _, Differs as _, IsCopy as _, Lacks as _, Mode as _, Namesake as _, NoPointer as _, NotAgain as _,
         NotIndexed as _, TakesNoLanes as _, Witnessed as _,
     };
+    #[cfg(any(feature = "nalgebra", feature = "ndarray"))]
+    pub use crate::foreign::elements::Elements as _;
 }
 
 /// Invokes a macro with the type names and field numbers of each size of tuple.

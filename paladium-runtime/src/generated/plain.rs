@@ -26,6 +26,14 @@ macro_rules! verdicts {
 verdicts!(u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize, bool, core::cmp::Ordering);
 
 impl<T: Verdict> Verdict for Option<T> {}
+impl<T: Verdict> Verdict for &[T] {}
+
+macro_rules! tuple {
+    ($($part:ident $at:tt)+) => {
+        impl<$($part: Verdict),+> Verdict for ($($part,)+) {}
+    };
+}
+super::for_tuples!(tuple);
 
 callee! {
     /// Stands in for the sweeps of a function of `ARITY` arguments that has none. `WRITES` says that the call could

@@ -1,0 +1,8 @@
+//! `ndarray`'s arrays, and the operations of neural networks on them.
+
+mod arithmetic;
+mod layout;
+mod rearranging;
+mod shape;
+pub mod tensor;
+mod types;
