@@ -109,6 +109,10 @@ pub struct Host {
     pub callbacks: BTreeMap<usize, Vec<bool>>,
     /// The parameters of the closures that are passed. The callee says whether they have derivatives.
     pub closure_params: HashSet<Var>,
+    /// The variables that rustc must show to hold what is written through them, and where that first happens.
+    pub holders: HashMap<Var, Span>,
+    /// Where the index is written whose key has each of these types.
+    pub keys: HashMap<Ty, Span>,
     /// The names of the generic float types.
     pub generic_floats: HashSet<Snippet>,
     /// The types of the user's float literals, none of which can be generic.
@@ -202,6 +206,11 @@ pub fn locate(tokens: TokenStream, span: Span) -> TokenStream {
         token
     };
     tokens.into_iter().map(locate_tree).collect()
+}
+
+/// The expression `code`, whose errors rustc puts at `span` and not at the attribute.
+pub fn blamed(code: TokenStream, span: Span) -> TokenStream {
+    quote::quote_spanned!(span=> ({ #code }))
 }
 
 /// Every word in `tokens`: the identifiers, and the words inside string literals.

@@ -22,7 +22,7 @@ use crate::Tangent;
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot carry a derivative",
     label = "a differentiated value would be lost in here",
-    note = "keep differentiated values in floats, arrays, slices, `Vec`s, tuples and `Option`s",
+    note = "keep differentiated values in floats, arrays, slices, `Vec`s, tuples, `Option`s and types with `#[derive(Differentiable)]`",
     note = "if this is a parameter that needs no derivative, leave it out of `#[differentiable(wrt(..))]`"
 )]
 pub trait Differentiable {

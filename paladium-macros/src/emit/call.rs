@@ -7,12 +7,12 @@
 
 use paladium_ir::{Arg, Atom, Call, Mutability, Place, Snippet, Sweep};
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::{format_ident, quote, quote_spanned};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
 
 use super::known;
 use super::printer::{Code, Level, Printer, Witnessed};
 use crate::hidden;
-use crate::host::{Callee, Origin, Target, locate, private_ident};
+use crate::host::{Callee, Origin, Target, blamed, locate, private_ident};
 use crate::lower::libm_function;
 
 /// The name of a call's stand-in, and for a free function of the import over it.
@@ -122,7 +122,9 @@ impl Printer<'_> {
     /// Whether a call can run twice, as an expression.
     pub fn is_repeatable(&mut self, snippet: Snippet, depth: &Ident) -> TokenStream {
         let (sweeps, site) = (self.sweeps(snippet), self.witness(Witnessed::Site(snippet.0)));
-        quote!(#sweeps.is_repeatable(#site, #depth - 1))
+        let span = self.host.callees[&snippet].span;
+        let site = blamed(site.into_token_stream(), span);
+        quote_spanned!(span=> #sweeps.is_repeatable(#site, #depth - 1))
     }
 
     /// Code that finds the callee of `call`, and the function itself as a value.
@@ -186,7 +188,12 @@ impl Printer<'_> {
                 )
             }
             Target::Callback(..) => unreachable!("a closure is called as it is"),
-            Target::Operator { plain, .. } => (TokenStream::new(), locate(quote!(#[inline(always)] #plain), span)),
+            Target::Operator { plain, .. } => {
+                let (sweeps, site) = (blamed(sweeps, span), blamed(site.into_token_stream(), span));
+                let left = self.arg(&call.args[0], callee);
+                let demand = quote_spanned!(span=> if false { #sweeps.demand(#site, &(#left)); });
+                (demand, locate(quote!(#[inline(always)] #plain), span))
+            }
         }
     }
 
@@ -196,7 +203,8 @@ impl Printer<'_> {
             return self.call_back(position, call, callee);
         }
         let span = callee.span;
-        let (site, sweeps) = (self.witness(Witnessed::Site(call.callee.0)), self.sweeps(call.callee));
+        let site = blamed(self.witness(Witnessed::Site(call.callee.0)).into_token_stream(), span);
+        let sweeps = blamed(self.sweeps(call.callee), span);
         let [mode, tape, saved, once] = ["mode", "tape", "saved", "once"].map(|part| self.fixed(part));
         let method =
             matches!(callee.target, Target::Method { .. }).then(|| self.witness(Witnessed::Callee(call.callee.0)));
@@ -293,23 +301,34 @@ impl Printer<'_> {
     pub fn slots(&mut self, slots: &[Option<Place>], call: &Call) -> TokenStream {
         let callee = &self.host.callees[&call.callee];
         let (rt, spans) = (self.rt.clone(), &callee.arg_spans);
-        let span =
-            slots.iter().zip(spans).rfind(|(slot, _)| slot.is_some()).map_or(Span::call_site(), |(_, span)| *span);
+        let is_wanted = |at: &usize| slots[*at].is_some() || callee.closures.contains_key(at);
+        let span = (0..slots.len()).rfind(is_wanted).map_or(callee.span, |at| spans[at]);
         let slot = |(at, ((slot, &span), origin)): (usize, ((&Option<Place>, &Span), &Origin))| {
             if let Some(&passed) = callee.closures.get(&at) {
                 return self.closure_slot(passed, call, at);
             }
-            let Some(place) = slot else { return locate(quote!(#rt::Discard), span) };
+            let Some(place) = slot else {
+                let is_vouched = !self.checks && callee.lent.contains(&at);
+                return locate(
+                    if is_vouched { quote!(#rt::vouched(#rt::Discard)) } else { quote!(#rt::Discard) },
+                    span,
+                );
+            };
             let mut slot = self.borrow(place, Mutability::Mutable).0;
             if let Some(wanted) = self.vars[place.root].tangent.and_then(|tangent| tangent.wanted) {
                 let wanted = self.name(wanted);
                 slot = quote!(if #wanted { ::core::option::Option::Some(#slot) } else { ::core::option::Option::None });
             }
-            if *origin != Origin::Certain && !matches!(callee.target, Target::Operator { .. }) {
-                let content = self.content_of_origin(origin);
-                slot = quote!(#content.flag(#slot));
-            }
-            locate(slot, span)
+            let slot = match origin {
+                _ if matches!(callee.target, Target::Operator { .. }) => slot,
+                _ if !self.checks => quote!(#rt::vouched(#slot)),
+                Origin::Certain => slot,
+                Origin::Fields(_) => {
+                    let content = self.content_of_origin(origin);
+                    quote!(#content.flag(#slot))
+                }
+            };
+            blamed(slot, span)
         };
         let slots = slots.iter().zip(spans).zip(&callee.origins).enumerate().map(slot);
         // rustc reports a slot that does not fit at the whole tuple.

@@ -125,7 +125,7 @@ impl Printer<'_> {
                 return locate(quote!(#rt::Onward(&mut &#own)), span);
             }
         };
-        let content = if captures { quote!(Floats) } else { quote!(Empty) };
+        let content = if captures && self.checks { quote!(Floats) } else { quote!(Empty) };
         let (captures, vars) = (quote!(#rt::witness::<#rt::#content>()), self.vars);
         let originals = closure.params.iter().filter_map(|&param| vars[param].tangent).map(|tangent| tangent.of);
         let needed: Vec<Ident> = originals.map(|param| self.witness(Witnessed::Needed(param))).collect();

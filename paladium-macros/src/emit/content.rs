@@ -1,7 +1,7 @@
 //! Tangent types that only rustc knows, and the checks on what they hold.
 
 use paladium_ir::{Kind, Mutability, Place, Snippet, Step, Var};
-use proc_macro2::TokenStream;
+use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote;
 use syn::ext::IdentExt;
 
@@ -13,6 +13,11 @@ pub fn field_key(rt: &TokenStream, variant: Option<&syn::Ident>, field: &impl qu
     let field = field.to_token_stream().to_string().trim_start_matches("r#").to_string();
     let variant = variant.map(|name| name.unraw().to_string()).map_or(quote!(0), |name| quote!({ #rt::key(#name) }));
     quote!(#variant, { #rt::key(#field) })
+}
+
+/// The check that `variable` holds what is written through it at `span`. Its value is a witness for the tangent.
+pub fn holds_derivative(rt: &TokenStream, variable: Ident, span: Span) -> TokenStream {
+    locate(quote!(#rt::holds_derivative(&#variable)), span)
 }
 
 impl Printer<'_> {
@@ -34,7 +39,10 @@ impl Printer<'_> {
         let is_mutable = matches!(types.kind(ty), Kind::Ref(_, Mutability::Mutable));
         let value = if is_mutable { quote!(&&*#name) } else { quote!(&#name) };
         let witness = self.mirrored.contains(&var).then(|| self.witness(Witnessed::Tangent(var)))?;
-        Some(if types.is_opaque(types.referent(ty)) {
+        Some(if let Some(&span) = self.host.holders.get(&var).filter(|_| types.is_opaque(ty)) {
+            let held = holds_derivative(&rt, name, span);
+            quote!(let _ = [#witness, #held];)
+        } else if types.is_opaque(types.referent(ty)) {
             quote!(#rt::Probe(#value).mirror(#witness, #rt::witness::<()>());)
         } else {
             quote!(#witness.mirror(#value);)
@@ -64,8 +72,8 @@ impl Printer<'_> {
             Step::Index(_) => quote!(#whole.item()),
             Step::Payload => quote!(#whole.payload()),
             Step::Keyed { key, .. } => {
-                let key = self.scalar_witness(self.vars.atom_ty(key));
-                quote!(#rt::keyed_witness(#whole, #key))
+                let (span, key) = (self.key_span(key), self.scalar_witness(self.vars.atom_ty(key)));
+                locate(quote!(#rt::keyed_witness(#whole, { #key })), span)
             }
             _ => whole,
         })

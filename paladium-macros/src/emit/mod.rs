@@ -31,7 +31,7 @@ use crate::host::{locate, private_ident};
 use crate::lower::Lowered;
 use crate::options::Options;
 use crate::signature::Signature;
-pub use content::field_key;
+pub use content::{field_key, holds_derivative};
 pub use contract::{Bodies, SlotKind};
 use entries::Entries;
 pub use in_place::gradient;

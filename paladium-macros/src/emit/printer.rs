@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use paladium_ir::{Atom, Kind, Mutability, Name, Place, Snippet, Spread, Step, Storage, Ty, Var, Vars, Wrapper};
-use proc_macro2::{Ident, TokenStream};
+use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote};
 
-use crate::host::{Host, private_ident, words};
+use crate::host::{Host, locate, private_ident, words};
 
 /// How tightly a piece of Rust binds, tightest first.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -352,6 +352,11 @@ impl<'a> Printer<'a> {
             && !can_grow
     }
 
+    /// Where the index is written that has this key.
+    pub fn key_span(&self, key: Atom) -> Span {
+        self.host.keys.get(&self.vars.atom_ty(key)).copied().unwrap_or_else(Span::call_site)
+    }
+
     fn tangent_place(&mut self, place: &Place) -> Code {
         let (rt, name, mut ty) = (self.rt.clone(), self.root(place.root), self.vars[place.root].ty);
         let is_borrowed = self.vars[place.root].tangent.is_some_and(|tangent| tangent.borrowed);
@@ -379,8 +384,9 @@ impl<'a> Printer<'a> {
                     Code(quote!(*#rt::field::<#key, _>(&mut #code)), Level::Prefix)
                 }
                 Step::Keyed { index, key } => {
+                    let span = self.key_span(key);
                     let (index, key) = (self.index(index), self.atom(key));
-                    Code(quote!(*#rt::keyed(&mut #code, #key, #index)), Level::Prefix)
+                    Code(locate(quote!(*#rt::keyed(&mut #code, { #key }, #index)), span), Level::Prefix)
                 }
                 Step::Payload => Code(quote!(*#rt::payload_tangent(&mut #code)), Level::Prefix),
                 Step::Deref => code,

@@ -124,6 +124,7 @@ pub fn differentiate(
 ) -> Option<Derivatives> {
     let before = if context.owner.is_some() { errors.len() } else { 0 };
     slope::rewrite(&function.sig, &mut function.block, Vec::new(), &options.krate, Stage::Derivative(&context.answers));
+    errors.extend(slope::refusals(&function.block));
     if options.rules.is_none() && context.declared.is_none() {
         callback::open_pointers(&mut function, &options.runtime());
     }

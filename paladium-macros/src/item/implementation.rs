@@ -150,7 +150,7 @@ fn unhidden(path: &syn::Path, has_resolver: bool, derivatives: &Derivatives) -> 
     let (ty, resolver) = (&interface.signature.owner.as_ref()?.ty, hidden::resolver(&name.unraw().to_string()));
     let is_generic = !interface.own_names(true).is_empty() || !interface.own_names(false).is_empty();
     let resolvers = if has_resolver { quote!(<#ty>::#resolver, <#ty as #path>::#resolver) } else { quote!((), ()) };
-    let check = quote!(#rt::is_unhidden(#rt::Twins(<#ty>::#name, <#ty as #path>::#name).likeness(), #rt::Twins(#resolvers).likeness()));
+    let check = quote!(#rt::is_unhidden((#rt::Twins(<#ty>::#name, <#ty as #path>::#name).likeness(), #rt::Twins(#resolvers).likeness())));
     let check = locate(check, name.span());
     (interface.function.sig.receiver().is_some() && !is_generic && path.segments.last()?.arguments.is_none())
         .then(|| quote!(const _: () = { use #rt::lookup::*; fn check #generics() #bounds { #check } };))

@@ -6,7 +6,7 @@
 use std::collections::{HashMap, HashSet};
 
 use paladium_ir::{Access, Atom, Block, Expr, Kind, Mutability, Place, Stmt, Use, Var};
-use quote::quote_spanned;
+use quote::quote;
 
 use super::value::Val;
 use super::{Lowerer, Res};
@@ -140,8 +140,9 @@ impl Lowerer {
             (Kind::Ref(..), _) if !place.path.is_empty() => return self.refuse(UNFOLLOWED),
             _ if self.is_mutable_reference(ty) => return self.refuse(UNFOLLOWED),
             _ if !place.path.is_empty() && self.vars.types.may_borrow(ty) => {
-                let (rt, variable) = (&self.rt, INPUTS.ident(0, self.span));
-                self.check(quote_spanned!(self.span=> #rt::holds_derivative(&#variable)), root.into());
+                let span = *self.host.holders.entry(root).or_insert(self.span);
+                let check = crate::emit::holds_derivative(&self.rt, INPUTS.ident(0, span), span);
+                self.check(quote!({ #check; }), root.into());
             }
             _ => {}
         }

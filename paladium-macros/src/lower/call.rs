@@ -118,11 +118,13 @@ impl Lowerer {
         let is_type = |name: &str| name.starts_with(char::is_uppercase) || crate::written::number(name).is_some();
         match (owner.as_str(), name.as_str(), args.as_slice()) {
             ("Box" | "Rc" | "Arc", "new", [val]) => self.boxed(path, val.clone()),
-            _ if is_one_of(STANDARD_TYPES, &owner) || is_one_of("mem ptr iter array", &owner) => super::refuse_at(
-                path,
-                "Paladium has no derivative for this function; keep differentiated values in floats, tuples, \
+            _ if is_one_of(STANDARD_TYPES, &owner) || is_one_of("mem ptr iter array thread", &owner) => {
+                super::refuse_at(
+                    path,
+                    "Paladium has no derivative for this function; keep differentiated values in floats, tuples, \
                  arrays, `Vec`s and types with `#[derive(Differentiable)]`",
-            ),
+                )
+            }
             _ if name.starts_with(char::is_uppercase) => self.constructor(path, args),
             (_, "from", [_]) if is_type(&owner) => self.call_operator(None, quote!(|source, ()| #path(source)), args),
             _ if is_type(&owner)

@@ -12,6 +12,9 @@ use super::value::Val;
 use super::{Fail, Hint, Lowerer, Res};
 use crate::host::{Callee, Passed, Target};
 
+const PLAIN_CALLEE: &str = "this closure has a derivative, which the function that it is passed to would lose; put \
+    `#[differentiable]` on that function, or capture `stop_gradient(..)` of the values";
+
 /// Whether one of two places is a part of the other, as far as their fields tell.
 fn may_overlap(a: &Place, b: &Place) -> bool {
     let differ =
@@ -91,6 +94,7 @@ impl Lowerer {
         hint: Hint,
     ) -> Res<Val> {
         let (span, is_operator) = (self.span, matches!(target, Target::Operator { .. }));
+        let arg_spans: Vec<Span> = arg_spans.into_iter().map(|place| span.located_at(place)).collect();
         let copies = self.separate(&mut vals)?;
         let (mut args, mut active, mut writes) = (Vec::new(), Vec::new(), hint == Hint::Type(Ty::UNIT));
         let (mut closures, mut passed, mut varies) =
@@ -126,6 +130,7 @@ impl Lowerer {
                 (val @ (Val::Closure(_) | Val::Callback(..) | Val::Path(_)), _) if !active[args.len()] => {
                     Arg::Inline(self.host_code(Effect::Unknown, &[val], |parts| parts[0].clone())?)
                 }
+                (Val::Closure(_) | Val::Callback(..), _) => return self.refuse(PLAIN_CALLEE),
                 (val, _) => Arg::Value(self.atom(val)?),
             });
         }

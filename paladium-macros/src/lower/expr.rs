@@ -108,6 +108,10 @@ impl Lowerer {
             E::MethodCall(call) => self.method_call(call, hint),
             E::Macro(invocation) => self.macro_call(&invocation.mac, hint),
             E::Struct(literal) => self.struct_literal(literal),
+            E::Async(block) => refuse_at(
+                block.async_token,
+                "Paladium cannot follow a derivative into an `async` block; give it `stop_gradient(..)` of the value",
+            ),
             E::RawAddr(_) => refuse_at(expr, POINTER),
             _ => refuse_at(
                 expr,

@@ -16,6 +16,9 @@ use super::value::Val;
 use super::{Hint, Lowerer, Res, library};
 use crate::written::is_one_of;
 
+const ONLY_VEC: &str = "Paladium can only collect differentiated values into a `Vec`; collect them into one, and keep \
+    their positions in anything else";
+
 type Get = Rc<dyn Fn(&mut Lowerer, Atom) -> Res<Val>>;
 
 #[derive(Clone)]
@@ -488,8 +491,9 @@ impl Lowerer {
         self.block.insert(start, Stmt::Let(vec, empty));
         match self.hinted_kind(hint) {
             Some(Kind::Seq(_, Storage::Vec)) => {}
+            _ if self.hinted(hint).is_some_and(|ty| self.is_standard_type(ty)) => return self.refuse(ONLY_VEC),
             None | Some(Kind::Opaque) if self.place_is_active(&vec.into()) || self.any_active(&iter.parts) => {}
-            _ => return self.refuse("Paladium can only collect differentiated values into a `Vec`"),
+            _ => return self.refuse(ONLY_VEC),
         }
         self.settle(vec.into())
     }

@@ -84,6 +84,7 @@ impl Lowerer {
                 let name = path.path.segments.last()?.ident.to_string();
                 let guess = Prim::from_method(&name).map_or(1, Prim::arity);
                 let names = names(if let Expected::Closure(_) = expected { inputs.len() } else { guess });
+                let names: Vec<_> = names.iter().map(|name| locate(quote!(#name), self.span)).collect();
                 Closure::new(parse_quote!(|#(#names),*| #path(#(#names),*)), Scope::default(), Role::Function)
             }
             _ => return None,

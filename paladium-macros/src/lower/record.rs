@@ -1,12 +1,12 @@
 //! The user's structs and enums: building them, and reaching their parts.
 
-use paladium_ir::{Atom, Effect, Expr, Kind, Mutability, Place, Step, Ty};
+use paladium_ir::{Atom, Effect, Expr, Kind, Mutability, Name, Place, Step, Ty};
 use quote::{ToTokens, quote};
 use syn::Pat;
 
 use super::value::Val;
 use super::{Fail, Hint, Lowerer, Res, refuse_at};
-use crate::written::is_one_of;
+use crate::written::{is_one_of, last_segment};
 
 /// The types of the standard library that a path may start with.
 pub const STANDARD_TYPES: &str = "Vec String Box Rc Arc Option Result VecDeque HashMap BTreeMap HashSet BTreeSet BinaryHeap Cell RefCell \
@@ -37,6 +37,13 @@ pub fn makes_record(expr: &syn::Expr) -> bool {
 }
 
 impl Lowerer {
+    /// Whether `ty` is written as one of [`STANDARD_TYPES`].
+    pub(super) fn is_standard_type(&self, ty: Ty) -> bool {
+        let Some(Name::Host(name)) = self.vars.types.name(ty) else { return false };
+        let written = syn::parse2(self.host.get(name).clone());
+        written.is_ok_and(|ty| last_segment(&ty).is_some_and(|(name, _)| is_one_of(STANDARD_TYPES, &name)))
+    }
+
     /// `Name { field: value, ..base }`.
     pub(super) fn struct_literal(&mut self, literal: &syn::ExprStruct) -> Res<Val> {
         self.leave_if_passive(&literal.clone().into())?;
@@ -151,6 +158,7 @@ impl Lowerer {
         }
         // The key is a scalar to the passes, since it can be saved like one.
         let (rt, ty) = (self.rt.clone(), self.fresh(Kind::Int));
+        self.host.keys.insert(ty, self.span);
         let is_position = self.vars.types.resolve(index_ty) == Ty::USIZE;
         let parts = [Val::Ref(base.clone(), Mutability::Shared), Val::Shared(Val::Atom(index).into())];
         let key = self.host_value(ty, Effect::Contained, &parts, |parts| {

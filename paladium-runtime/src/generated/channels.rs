@@ -64,7 +64,6 @@ pub trait Loads<'t, Again, A> {
 
 macro_rules! deliveries {
     ($([$($generics:tt)*] $kind:ty, $tangent:ty, |$slot:pat_param, $term:pat_param| $body:expr;)*) => {$(
-        #[diagnostic::do_not_recommend]
         impl<K, $($generics)*> Delivers<S, $tangent> for Channel<$kind, K> {
             #[inline(always)]
             fn deliver($slot: S, $term: $tangent) {

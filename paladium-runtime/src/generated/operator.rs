@@ -20,7 +20,7 @@ pub type Tapes<'a, const K: usize> = (bool, &'a mut Tape, &'a mut Dots<K, Tape>)
 
 /// The sweeps of `Self op R -> Y`. An operator with one operand has `()` for `R`.
 #[diagnostic::on_unimplemented(
-    message = "this operator on `{Self}` and `{R}` has no derivative",
+    message = "this operator on `{Self}` has no derivative",
     label = "the derivative would be lost here",
     note = "put `#[differentiable]` on the operator's `impl`, or use `stop_gradient(..)` of the operands"
 )]
@@ -71,7 +71,7 @@ pub trait Operator<Op, R: Differentiable, Y: Differentiable>: Differentiable + S
 
 /// The sweeps of `Self op= R`.
 #[diagnostic::on_unimplemented(
-    message = "this assigning operator on `{Self}` and `{R}` has no derivative",
+    message = "this assigning operator on `{Self}` has no derivative",
     label = "the derivative would be lost here",
     note = "put `#[differentiable]` on the operator's `impl`"
 )]
@@ -125,6 +125,10 @@ callee! {
 
 #[allow(missing_docs, clippy::too_many_arguments, reason = "these are the contract's functions")]
 impl<Op> Operation<Op> {
+    /// Comes before either forward sweep, so that rustc reports a missing derivative in the same words, and so once.
+    #[inline(always)]
+    pub fn demand<L: Operator<Op, R, Y>, R: Differentiable, Y: Differentiable>(self, _: Witness<(L, R, Y)>, _: &L) {}
+
     #[inline(always)]
     pub fn forward<L: Operator<Op, R, Y>, R: Differentiable, Y: Differentiable>(
         self,
@@ -206,6 +210,10 @@ callee! {
 
 #[allow(missing_docs, clippy::too_many_arguments, reason = "these are the contract's functions")]
 impl<Op> Update<Op> {
+    /// As [`Operation::demand`].
+    #[inline(always)]
+    pub fn demand<L: Assignment<Op, R>, R: Differentiable>(self, _: Witness<(L, R)>, _: &&mut L) {}
+
     #[inline(always)]
     pub fn forward<L: Assignment<Op, R>, R: Differentiable>(
         self,

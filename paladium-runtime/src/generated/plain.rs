@@ -7,7 +7,8 @@ use super::{Callee, Dots, Empty, Floats, Mode, Saved, SavedDots, Tape, Wants, Wi
     message = "this function is given a differentiated value, but has no derivative",
     label = "the derivative would be lost here",
     note = "put `#[differentiable]` on the function or on its `impl`, or pass it `stop_gradient(..)` of the value",
-    note = "only a function that returns an integer or a `bool`, and writes no floats, needs neither"
+    note = "only a function that returns an integer or a `bool`, and writes no floats, needs neither",
+    note = "a `Cell` or a map cannot hold a derivative: keep the value in a variable or a `Vec`"
 )]
 pub trait Allows<Y, const WRITES: bool> {}
 

@@ -1,6 +1,6 @@
 //! Checks that the macro leaves to rustc, since they depend on types.
 
-use super::{Alike, Empty, Sink, Unlike, Witness};
+use super::{Alike, Empty, Sink, Unlike, Witness, witness};
 use crate::{Differentiable, Tangent};
 
 /// The content of a value that host code may be given.
@@ -41,9 +41,11 @@ impl<C: NoDerivative> Keeps<C> for Sink {}
 #[inline(always)]
 pub fn keeps_derivative<D: Keeps<C> + ?Sized, C>(_tangent: Witness<D>, _content: Witness<C>) {}
 
-/// Compiles only if `value` is the sole way to what is written in it.
+/// Compiles only if `value` is the sole way to what is written in it. Gives a witness for its tangent.
 #[inline(always)]
-pub fn holds_derivative<T: Differentiable>(_value: &T) {}
+pub fn holds_derivative<T: Differentiable>(_value: &T) -> Witness<T::Tangent> {
+    witness()
+}
 
 /// Compiles only if `value` borrows nothing, so that what was borrowed from it ends when it is overwritten.
 #[inline(always)]
@@ -64,25 +66,25 @@ impl<T> Same<T> for T {}
 #[inline(always)]
 pub fn same_function<A: Same<B>, B>(_: A, _: B) {}
 
-/// Says of a method what `Resolver` says of its resolver: whether a call finds the trait's.
+/// Says of a method and of its resolver whether a call finds the trait's.
 #[diagnostic::on_unimplemented(
     message = "the type has a plain method of this name too, and a call of that one would get this one's derivative",
     label = "an inherent method hides this one",
     note = "put `#[differentiable]` on the `impl` of that method, or rename it"
 )]
-pub trait Unhidden<Resolver> {}
+pub trait Unhidden {}
 
 #[diagnostic::do_not_recommend]
-impl Unhidden<Alike> for Alike {}
+impl Unhidden for (Alike, Alike) {}
 
 #[diagnostic::do_not_recommend]
-impl Unhidden<Unlike> for Alike {}
+impl Unhidden for (Alike, Unlike) {}
 
 #[diagnostic::do_not_recommend]
-impl Unhidden<Unlike> for Unlike {}
+impl Unhidden for (Unlike, Unlike) {}
 
 /// Compiles only if a call finds a trait's method whenever it finds that method's resolver.
-pub fn is_unhidden<Method: Unhidden<Resolver>, Resolver>(_: Method, _: Resolver) {}
+pub fn is_unhidden(_: impl Unhidden) {}
 
 /// The value of a macro, in a closure from which a hidden `return` or `break` does not compile.
 pub struct MacroMustNotJump<T>(pub T);

@@ -1,6 +1,6 @@
 //! Where a callee adds the derivative in each of its arguments.
 
-use super::{Content, Empty, Holds, Items, NoDerivative, Sink, Witness, content_of};
+use super::{Content, Empty, Holds, Items, NoDerivative, Sink, Witness, content_of, witness};
 use crate::Tangent;
 
 /// The slot of a passive argument.
@@ -9,6 +9,12 @@ pub struct Discard;
 /// The slot `S` of an argument that is computed from values with the content `C`. If those are all passive
 /// fields, so is the argument, whatever its own type.
 pub struct Flagged<C, S>(pub(super) Witness<C>, pub(super) S);
+
+/// `slot`, in a sweep that leaves the checks on it to another, so that a mistake is reported once.
+#[inline(always)]
+pub fn vouched<S>(slot: S) -> Flagged<Empty, S> {
+    witness().flag(slot)
+}
 
 /// Where a callee adds the derivative in one argument, as a `D`.
 #[diagnostic::on_unimplemented(
@@ -101,6 +107,8 @@ pub trait Receives<C, D: ?Sized> {}
 impl<C, D: ?Sized, T: Tangent> Receives<C, D> for &mut T {}
 impl<C, D: ?Sized, T: Tangent> Receives<C, D> for &mut [T] {}
 impl<C: NoDerivative, D: Tangent> Receives<C, D> for &mut Sink {}
+impl<C: NoDerivative, D: ?Sized> Receives<C, D> for Discard {}
+impl<C, D: ?Sized, S: Receives<C, D>> Receives<C, D> for Option<S> {}
 
 macro_rules! outputs {
     ($([$($generics:tt)*] $slot:ty),*) => {$(

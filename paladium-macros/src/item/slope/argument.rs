@@ -15,6 +15,21 @@ pub fn refusal(place: &impl ToTokens, message: &str) -> Expr {
     parse_quote_spanned!(place.span()=> ::core::compile_error!(#message))
 }
 
+/// The refusals that stand in `block`.
+pub fn refusals(block: &syn::Block) -> Vec<syn::Error> {
+    struct Found(Vec<syn::Error>);
+    impl syn::visit::Visit<'_> for Found {
+        fn visit_expr_macro(&mut self, syn::ExprMacro { mac, .. }: &syn::ExprMacro) {
+            let message =
+                mac.parse_body::<syn::LitStr>().ok().filter(|_| words(&mac.path) == ["core", "compile_error"]);
+            self.0.extend(message.map(|message| syn::Error::new_spanned(mac, message.value())));
+        }
+    }
+    let mut found = Found(Vec::new());
+    syn::visit::visit_block(&mut found, block);
+    found.0
+}
+
 /// `closure` with the types that its callee `expected`, unless its parameter's is not known.
 pub fn typed(closure: &syn::ExprClosure, expected: &Callback) -> Option<syn::ExprClosure> {
     let known = |ty: &Type| (!words(ty).contains(&"_".into())).then(|| locate(ty.to_token_stream(), closure.span()));

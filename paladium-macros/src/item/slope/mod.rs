@@ -11,7 +11,7 @@ use proc_macro2::{TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
 use syn::{FnArg, Ident, Type, parse_quote};
 
-pub use argument::Argument;
+pub use argument::{Argument, refusals};
 pub use body::{Stage, rewrite};
 
 use super::Answers;
