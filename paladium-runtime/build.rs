@@ -17,7 +17,7 @@ fn spell(row: Prim, term: &Term) -> String {
             format!("prim::{}::<T>({})", prim.name(), args.join(", "))
         }
         Term::ToFloat(n) => format!("T::narrowed({}.into())", spell(row, n)),
-        Term::Pred(n) => format!("{}.saturating_sub(1)", spell(row, n)),
+        Term::Pred(n) => format!("{}.checked_sub(1).unwrap_or(i32::MIN + 1)", spell(row, n)),
     }
 }
 

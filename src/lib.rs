@@ -65,6 +65,8 @@ mod manual {
     mod differentiable {}
     #[doc = include_str!("../docs/dual.md")]
     mod dual {}
+    #[doc = include_str!("../docs/errors.md")]
+    struct Errors;
     #[doc = include_str!("../docs/expr.md")]
     mod expr {}
     #[doc = include_str!("../docs/forward.md")]

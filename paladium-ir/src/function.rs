@@ -125,7 +125,6 @@ impl Vars {
     }
 
     /// Whether `var` is a float.
-
     pub fn is_float(&self, var: Var) -> bool {
         self.types.is_float(self[var].ty)
     }

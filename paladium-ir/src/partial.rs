@@ -81,10 +81,13 @@ impl Arithmetic<'_> {
                 atom => self.vars.define(self.block, self.ty, Expr::Cast(atom)).into(),
             },
             Term::Pred(term) => match self.term(term, operands) {
-                Atom::Int(value, _) => Atom::Int((value - 1).max(i32::MIN.into()), Ty::I32),
+                Atom::Int(value, _) => Atom::Int(if value == i32::MIN.into() { value + 1 } else { value - 1 }, Ty::I32),
                 atom => {
-                    let less_one = Expr::Int(IntOp::SaturatingSub, atom, Atom::Int(1, Ty::I32));
-                    self.vars.define(self.block, Ty::I32, less_one).into()
+                    let one = Atom::Int(1, Ty::I32);
+                    let mut int = |op, a, b| Atom::from(self.vars.define(self.block, Ty::I32, Expr::Int(op, a, b)));
+                    let saturated = int(IntOp::SaturatingSub, atom, one);
+                    let (step, above) = (int(IntOp::Sub, atom, saturated), int(IntOp::Add, saturated, one));
+                    int(IntOp::Sub, above, step)
                 }
             },
         }

@@ -15,8 +15,8 @@ pub struct Callback {
     pub output: Type,
     /// Whether it is `FnMut`.
     pub is_mutable: bool,
-    /// Whether the user wrote a function pointer.
-    pub is_pointer: bool,
+    /// The function pointer or the `Box` that the user wrote, if it is one.
+    pub written: Option<Type>,
 }
 
 impl Callback {
@@ -29,7 +29,12 @@ impl Callback {
             }
             Written::Other(Type::BareFn(pointer)) if pointer.unsafety.is_none() => {
                 let inputs = pointer.inputs.iter().map(|input| input.ty.clone()).collect();
-                Some(Callback { inputs, output: result(&pointer.output), is_mutable: false, is_pointer: true })
+                Some(Callback {
+                    inputs,
+                    output: result(&pointer.output),
+                    is_mutable: false,
+                    written: Some(pointer.clone().into()),
+                })
             }
             Written::Other(ty) => Self::bounded_by(bounds_of(generics, ty)),
             _ => None,
@@ -39,18 +44,17 @@ impl Callback {
     /// The signature of the closure that a function returns, bare or in a `Box`.
     pub fn returned(signature: &syn::Signature) -> Option<Callback> {
         let output = result(&signature.output);
-        let boxed =
-            written::last_segment(&output).filter(|(name, _)| name == "Box").and_then(|(_, mut parts)| parts.pop());
-        Self::of(boxed.unwrap_or(&output), &Default::default()).filter(|returned| !returned.is_pointer)
+        Self::of(boxed(&output).unwrap_or(&output), &Default::default()).filter(|returned| returned.written.is_none())
     }
 
     fn bounded_by(bounds: Vec<&TypeParamBound>) -> Option<Callback> {
         let mut traits = bounds.into_iter().filter_map(trait_path).filter_map(|path| path.segments.last());
-        let is_pointer = traits.clone().any(|last| last.ident == "Pointer");
+        let pointer = traits.clone().find(|last| last.ident == "Pointer");
+        let written = pointer.and_then(|pointer| written::type_arguments(&pointer.arguments).pop()).cloned();
         let function = traits.find(|last| is_one_of("Fn FnMut FnOnce", &last.ident.to_string()))?;
         let syn::PathArguments::Parenthesized(signature) = &function.arguments else { return None };
         let (inputs, output) = (signature.inputs.iter().cloned().collect(), result(&signature.output));
-        Some(Callback { inputs, output, is_mutable: function.ident == "FnMut", is_pointer })
+        Some(Callback { inputs, output, is_mutable: function.ident == "FnMut", written })
     }
 
     /// Whether no derivative can come out of it.
@@ -70,9 +74,15 @@ impl Callback {
     /// The signature as it can be written in any module, with `_` for the types that have paths.
     fn portable(&self) -> TokenStream {
         let (inputs, output) = (self.inputs.iter().map(portable).collect(), portable(&self.output));
-        let (lent, pointer) = (self.is_mutable.then(|| quote!(&mut)), Callback { inputs, output, ..*self }.pointer());
+        let (lent, pointer) =
+            (self.is_mutable.then(|| quote!(&mut)), Callback { inputs, output, written: None, ..*self }.pointer());
         quote!(#lent #pointer)
     }
+}
+
+/// What `ty` holds, if it is a `Box`.
+fn boxed(ty: &Type) -> Option<&Type> {
+    written::last_segment(ty).filter(|(name, _)| name == "Box").and_then(|(_, mut parts)| parts.pop())
 }
 
 fn result(output: &syn::ReturnType) -> Type {
@@ -115,7 +125,7 @@ impl Shape {
     pub fn of(signature: &syn::Signature, slopes: Vec<usize>) -> Option<Shape> {
         let parameter = |(position, input): (usize, &syn::FnArg)| match input {
             syn::FnArg::Typed(input) => Callback::of(&input.ty, &signature.generics).filter(|closure| {
-                !closure.is_pointer || !matches!(*input.ty, Type::BareFn(_)) || slopes.contains(&position)
+                closure.written.is_none() || !matches!(*input.ty, Type::BareFn(_)) || slopes.contains(&position)
             }),
             syn::FnArg::Receiver(_) => None,
         };
@@ -152,7 +162,7 @@ impl Shape {
     }
 }
 
-/// Lets each function pointer that `function` calls be any closure in its derivatives, which can then be passed one
+/// Lets each function pointer or boxed closure that `function` calls be any closure in its derivatives, which can then be passed one
 /// that has a derivative. One that the body uses in any other way stays as it is.
 pub fn open_pointers(function: &mut syn::ItemFn, rt: &TokenStream) {
     struct Uses<'a> {
@@ -171,15 +181,23 @@ pub fn open_pointers(function: &mut syn::ItemFn, rt: &TokenStream) {
     let words = crate::host::words(&function.block);
     for input in &mut function.sig.inputs {
         let syn::FnArg::Typed(syn::PatType { pat, ty, .. }) = input else { continue };
-        let (syn::Pat::Ident(binding), Written::Other(Type::BareFn(_))) = (&**pat, Written::of(ty)) else { continue };
-        let Some(closure) = Callback::of(ty, &Default::default()).filter(|closure| !closure.is_discrete()) else {
-            continue;
+        let syn::Pat::Ident(binding) = &**pat else { continue };
+        let closure = Callback::of(boxed(ty).unwrap_or(ty), &Default::default());
+        let Some(Callback { inputs, output, .. }) = closure.filter(|closure| !closure.is_discrete()) else { continue };
+        let bounds = match (Written::of(ty), boxed(ty)) {
+            (Written::Other(Type::BareFn(_)), _) => {
+                quote!(::core::ops::Fn(#(#inputs),*) -> #output + ::core::marker::Copy)
+            }
+            (_, Some(Type::TraitObject(object))) if !inputs.iter().all(written::is_plainly_discrete) => {
+                let function = object.bounds.iter().find(|&bound| written::is_function([bound]));
+                quote!(#function)
+            }
+            _ => continue,
         };
         let mut uses = Uses { name: &binding.ident, called: 0, passed: 0 };
         syn::visit::visit_block(&mut uses, &function.block);
         if uses.called > 0 && uses.called + uses.passed == words.iter().filter(|word| binding.ident == word).count() {
-            let Callback { inputs, output, .. } = closure;
-            **ty = parse_quote!(impl ::core::ops::Fn(#(#inputs),*) -> #output + ::core::marker::Copy + #rt::Pointer);
+            **ty = parse_quote!(impl #bounds + #rt::Pointer<#ty>);
         }
     }
 }

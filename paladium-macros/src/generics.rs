@@ -25,7 +25,7 @@ pub fn operator(name: &str) -> Option<(Ident, bool)> {
 /// Whether a trait of this name may be one of the user's, with `#[differentiable]` on it.
 pub fn may_be_annotated(name: &str) -> bool {
     operator(name).is_none()
-        && ![FLOATS, SAY_NOTHING, "FromPrimitive ToPrimitive FloatConst Sum Iterator IntoIterator From"]
+        && ![FLOATS, SAY_NOTHING, "FromPrimitive ToPrimitive FloatConst Sum Product Iterator IntoIterator From"]
             .iter()
             .any(|list| is_one_of(list, name))
 }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use paladium_ir::rules::Prim;
 use paladium_ir::{LoopId, Place, Snippet, Ty, Var};
 use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
-use quote::ToTokens;
+use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 
 /// What a call names.
@@ -13,28 +13,56 @@ pub enum Target {
     /// A free function.
     Function(syn::Path),
     /// A derivative that the function takes itself. The constant `sweeps` holds those of `function`.
-    Nested {
-        sweeps: syn::Path,
-        function: syn::Path,
-    },
+    Nested { sweeps: syn::Path, function: syn::Path },
     /// A function of a type, or with `of_trait` one whose path starts with its trait.
-    Associated {
-        path: syn::ExprPath,
-        of_trait: bool,
-    },
+    Associated { path: syn::ExprPath, of_trait: bool },
     Method {
         name: Ident,
         turbofish: Option<syn::AngleBracketedGenericArguments>,
         lends_mutably: bool,
+        /// Whether it is called on a trait object, through which no resolver can be.
+        is_dynamic: bool,
     },
     /// The closure that is the parameter at this position, and has this name.
     Callback(usize, Ident),
-    /// The operator that is this row on floats, or else a conversion. `plain` is a closure that applies it.
-    Operator {
-        row: Option<Prim>,
-        plain: TokenStream,
-        assigns: bool,
-    },
+    /// `plain` is a closure that applies it.
+    Operator { op: Op, plain: TokenStream, assigns: bool },
+}
+
+/// A standard trait whose `impl`s have twins for the runtime's `Operator` or `Assignment`.
+#[derive(Clone, Copy)]
+pub enum Op {
+    /// The operator that is this row on floats.
+    Row(Prim),
+    Convert,
+    Sum,
+    Product,
+}
+
+impl Op {
+    /// The one for the trait of this name, and whether that is an assigning form.
+    pub fn of_trait(name: &str) -> Option<(Op, bool)> {
+        match name {
+            "From" => Some((Op::Convert, false)),
+            "Sum" => Some((Op::Sum, false)),
+            "Product" => Some((Op::Product, false)),
+            _ => crate::generics::operator(name)
+                .and_then(|(row, assigns)| Some((Op::Row(Prim::from_name(&row.to_string())?), assigns))),
+        }
+    }
+
+    /// The type that stands for it, from the runtime's root.
+    pub fn marker(self) -> TokenStream {
+        match self {
+            Op::Row(prim) => {
+                let name = format_ident!("{}", prim.name());
+                quote!(rows::#name)
+            }
+            Op::Convert => quote!(Convert),
+            Op::Sum => quote!(Summation),
+            Op::Product => quote!(Multiplication),
+        }
+    }
 }
 
 impl Target {
@@ -46,8 +74,9 @@ impl Target {
             | Target::Associated { path: syn::ExprPath { path, .. }, .. } => {
                 path.segments.last().map(|segment| segment.ident.unraw().to_string()).unwrap_or_default()
             }
+            Target::Method { name, is_dynamic: true, .. } => format!("dyn_{}", name.unraw()),
             Target::Method { name, .. } | Target::Callback(_, name) => name.unraw().to_string(),
-            Target::Operator { row, .. } => row.map_or("from", Prim::name).into(),
+            Target::Operator { .. } => "operator".into(),
         }
     }
 }
@@ -210,7 +239,7 @@ pub fn locate(tokens: TokenStream, span: Span) -> TokenStream {
 
 /// The expression `code`, whose errors rustc puts at `span` and not at the attribute.
 pub fn blamed(code: TokenStream, span: Span) -> TokenStream {
-    quote::quote_spanned!(span=> ({ #code }))
+    quote_spanned!(span=> ({ #code }))
 }
 
 /// Every word in `tokens`: the identifiers, and the words inside string literals.

@@ -31,7 +31,7 @@ fn term(of: &Term, reads: &mut [bool; 4]) -> TokenStream {
         }
         Term::Pred(inner) => {
             let inner = term(inner, reads);
-            quote!(#inner.saturating_sub(1))
+            quote!(#inner.checked_sub(1).unwrap_or(i32::MIN + 1))
         }
     }
 }

@@ -79,7 +79,7 @@ impl Parameter {
 
     /// Its type in the plain function.
     pub fn plain_ty(&self) -> TokenStream {
-        self.closure.as_ref().filter(|closure| closure.is_pointer).map_or(self.ty.to_token_stream(), Callback::pointer)
+        self.closure.as_ref().and_then(|closure| closure.written.as_ref()).unwrap_or(&self.ty).to_token_stream()
     }
 
     pub fn is_mutable_reference(&self) -> bool {
@@ -142,7 +142,8 @@ impl Signature {
                     && options.rules.is_none()
                     && !matches!(Written::of(written::referent(&ty)), Written::Other(Type::BareFn(_)))
             });
-            let can_be_active = !written::is_plainly_discrete(&ty) && !is_closure;
+            let items = written::lent_items(bounds_of(&generics.0, written::referent(&ty)));
+            let can_be_active = !written::is_plainly_discrete(items.as_ref().unwrap_or(&ty)) && !is_closure;
             let listed: Vec<&Wrt> =
                 options.wrt.iter().flatten().filter(|listed| listed.name.unraw() == written_name.unraw()).collect();
             if let (Some(listed), false) = (listed.first(), can_be_active || closure.is_some()) {
@@ -155,6 +156,12 @@ impl Signature {
                 Some(declared) => declared.slots.get(position) != Some(&SlotKind::Passive),
                 None => options.wrt.is_none() || !listed.is_empty(),
             };
+            if can_be_active && is_wanted && items.is_some() {
+                let message = "Paladium cannot see what stands behind this parameter, so it has no tangent; take a slice \
+                               or a `Vec`, or leave it out of `wrt(..)`";
+                refuse(input, message);
+            }
+            let can_be_active = can_be_active && items.is_none();
             let picks: Vec<syn::Member> = listed.iter().filter_map(|listed| listed.field.clone()).collect();
             if let Some(whole) = listed.iter().find(|listed| listed.field.is_none()).filter(|_| !picks.is_empty()) {
                 refuse(whole, &format!("`{written_name}` is listed both whole and by its fields"));

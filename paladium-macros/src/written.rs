@@ -153,6 +153,20 @@ pub fn is_function<'a>(bounds: impl IntoIterator<Item = &'a syn::TypeParamBound>
     trait_names(bounds).any(|name| matches!(name.as_str(), "Fn" | "FnMut" | "FnOnce"))
 }
 
+/// What a type with these `bounds` gives, if they make it an iterator or a stand-in for a slice.
+pub fn lent_items<'a>(bounds: impl IntoIterator<Item = &'a syn::TypeParamBound>) -> Option<Type> {
+    bounds.into_iter().find_map(|bound| {
+        let last = crate::generics::trait_path(bound)?.segments.last()?;
+        let PathArguments::AngleBracketed(arguments) = &last.arguments else { return None };
+        let name = last.ident.to_string();
+        match arguments.args.first()? {
+            GenericArgument::AssocType(item) if name.ends_with("Iterator") => Some(item.ty.clone()),
+            GenericArgument::Type(target) if is_one_of("AsRef AsMut Borrow", &name) => Some(target.clone()),
+            _ => None,
+        }
+    })
+}
+
 /// Whether `name` is one of the words in `list`.
 pub fn is_one_of(list: &str, name: &str) -> bool {
     list.split_whitespace().any(|listed| listed == name)

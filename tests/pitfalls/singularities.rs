@@ -281,3 +281,15 @@ fn stable_softplus() {
     }
     agrees!(f, at [0.0] => 0.6931471805599453, [0.5]);
 }
+
+/// The exponent of the slope is one less than any `i32`, and odd.
+#[test]
+fn the_lowest_integer_power() {
+    #[differentiable]
+    fn power(x: f64, n: i32) -> f64 {
+        x.powi(n) + x.powi(i32::MIN)
+    }
+    let steepness = -2.0 * f64::from(i32::MIN);
+    assert_eq!([-1.0, 1.0].map(|x| power::grad(x, i32::MIN)), [steepness, -steepness]);
+    assert_eq!(power::jvp(-1.0, i32::MIN, 1.0).1, steepness);
+}

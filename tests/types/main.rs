@@ -7,13 +7,16 @@
 #[path = "../behaviour/oracle.rs"]
 mod oracle;
 
+mod choices;
 mod closures;
 pub mod derive;
 mod fields;
+mod idioms;
 mod libraries;
 mod methods;
 mod operators;
 mod rules;
 mod rules_as_callees;
 mod tangents;
+mod totals;
 mod traits;

@@ -10,8 +10,9 @@ fn swapped_references(x: &[f64]) -> f64 {
 }
 
 #[differentiable]
-fn boxed(x: f64) -> f64 {
-    *Box::new(x)
+fn stored_closures(x: f64) -> f64 {
+    let steps = [|t: f64| t * x];
+    steps[0](x)
 }
 
 #[differentiable]

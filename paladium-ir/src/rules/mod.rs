@@ -24,7 +24,7 @@ pub enum Term {
     Apply(Prim, Vec<Term>),
     /// An integer term, as a float.
     ToFloat(Box<Term>),
-    /// An integer term less one, saturating.
+    /// An integer term less one. That of `i32::MIN` is one more, which keeps the sign of a power.
     Pred(Box<Term>),
 }
 

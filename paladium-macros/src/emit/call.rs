@@ -110,9 +110,8 @@ impl Printer<'_> {
                 let sweeps = matches!(callee.target, Target::Method { .. }).then(|| quote!(.sweeps()));
                 quote!(#found.get()#sweeps)
             }
-            Target::Operator { row, assigns, .. } => {
-                let row =
-                    row.map(|row| format_ident!("{}", row.name())).map_or(quote!(Convert), |row| quote!(rows::#row));
+            Target::Operator { op, assigns, .. } => {
+                let row = op.marker();
                 if *assigns { quote!(#rt::Update::<#rt::#row>::NEW) } else { quote!(#rt::Operation::<#rt::#row>::NEW) }
             }
         };

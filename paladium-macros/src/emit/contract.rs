@@ -142,7 +142,10 @@ impl Interface<'_> {
         }
         let (one, arity) = (|name, ty| vec![(private_ident(name), ty)], names.len());
         let plain = signature.parameters.iter().map(Parameter::plain_ty);
-        let function = one("function", quote!(impl ::core::ops::FnOnce(#(#plain),*) -> #output));
+        // A method is passed in a closure, whose type would grow with each level of a recursion.
+        let is_method = signature.parameters.first().is_some_and(Parameter::is_receiver);
+        let function = if is_method { quote!(fn) } else { quote!(impl ::core::ops::FnOnce) };
+        let function = one("function", quote!(#function(#(#plain),*) -> #output));
         let (site, mode) = (one("site", self.site()), one("mode", quote!(impl #rt::Mode)));
         let bare_site = one("site", self.bare_site());
         let again_types = signature.parameters.iter().map(Parameter::again_ty);

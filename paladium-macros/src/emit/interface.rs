@@ -140,7 +140,7 @@ impl<'a> Interface<'a> {
             owner.trait_path.is_some() && words(&owner.ty) == words(ty) && !owner.generics.params.is_empty()
         };
         match Written::of(ty) {
-            Written::Vec(_) | Written::Array(..) | Written::Tuple(_) | Written::Maybe(..)
+            Written::Vec(_) | Written::Array(..) | Written::Tuple(_) | Written::Maybe(..) | Written::Ref(..)
                 if self.signature.owner.as_ref().is_some_and(is_implementor) =>
             {
                 let rt = &self.rt;

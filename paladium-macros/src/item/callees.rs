@@ -133,6 +133,10 @@ impl Body<'_> {
     fn is_function(&self, expr: &Expr) -> bool {
         match self.source(expr) {
             Expr::Closure(_) => true,
+            Expr::Call(call) => {
+                crate::host::words(&call.func) == ["Box", "new"]
+                    && call.args.iter().any(|arg| matches!(arg, Expr::Closure(_)))
+            }
             source @ Expr::Path(path) => {
                 self.local.is_function(path) || name_of(source).is_some_and(|name| self.closures.contains(&name))
             }

@@ -3,25 +3,26 @@
 //! That of a differentiable trait gains the trait's hidden methods. That of an operator gets a twin for the runtime's
 //! operator trait. Any other gets an inherent twin, with the resolvers and the public calls.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
+use syn::visit_mut::{self, VisitMut};
 
 use super::function::differentiate;
 use super::method::{Expander, Marking};
 use super::slope::{self, Stage};
 use super::{Answers, Summary, index, operator};
 use crate::emit::{self, Derivatives, Items};
-use crate::generics::{self, may_be_annotated};
+use crate::generics::may_be_annotated;
 use crate::hidden;
-use crate::host::{locate, words};
+use crate::host::{Op, locate, words};
 use crate::options::Options;
 use crate::signature::{Context, Owner};
-use crate::written::is_one_of;
+use crate::written::{Written, is_one_of};
 
 /// Standard traits that no derivative goes through, or that Paladium knows without reading.
 const LEFT_ALONE: &str = "Clone Copy Debug Display Default Drop PartialEq Eq PartialOrd Ord Hash Error FromStr IndexMut Deref DerefMut \
-    AsRef AsMut Borrow Iterator IntoIterator FromIterator Extend Sum Product Send Sync Differentiable";
+    AsRef AsMut Borrow Iterator IntoIterator FromIterator Extend Send Sync Differentiable";
 
 fn trait_name(block: &syn::ItemImpl) -> Option<String> {
     Some(block.trait_.as_ref()?.1.segments.last()?.ident.to_string())
@@ -46,6 +47,35 @@ pub fn written(block: &syn::ItemImpl, options: &Options) -> syn::ItemImpl {
     block
 }
 
+/// `block`, with a name for each lifetime that its head leaves out. Its functions would take those for their own.
+fn name_lifetimes(mut block: syn::ItemImpl) -> syn::ItemImpl {
+    struct Namer<'a>(&'a mut syn::Generics);
+    impl VisitMut for Namer<'_> {
+        fn visit_type_reference_mut(&mut self, reference: &mut syn::TypeReference) {
+            reference.lifetime.get_or_insert_with(|| syn::parse_quote!('_));
+            visit_mut::visit_type_reference_mut(self, reference);
+            // The head implies this, but the hidden methods of a trait must be told.
+            let syn::TypeReference { elem, lifetime, .. } = reference;
+            self.0.make_where_clause().predicates.push(syn::parse_quote!(#elem: #lifetime));
+        }
+
+        fn visit_lifetime_mut(&mut self, lifetime: &mut syn::Lifetime) {
+            if lifetime.ident == "_" {
+                *lifetime = syn::Lifetime::new(&format!("'owner{}", self.0.params.len()), Span::call_site());
+                self.0.params.insert(0, syn::parse_quote!(#lifetime));
+            }
+        }
+
+        fn visit_type_bare_fn_mut(&mut self, _: &mut syn::TypeBareFn) {}
+
+        fn visit_parenthesized_generic_arguments_mut(&mut self, _: &mut syn::ParenthesizedGenericArguments) {}
+    }
+    let mut namer = Namer(&mut block.generics);
+    namer.visit_type_mut(&mut block.self_ty);
+    block.trait_.iter_mut().for_each(|(_, path, _)| namer.visit_path_mut(path));
+    block
+}
+
 /// One function of the block, with its derivatives unless it is left out.
 struct Member {
     function: syn::ImplItemFn,
@@ -58,6 +88,13 @@ pub fn derivatives(
     answers: &Answers,
     errors: &mut Vec<syn::Error>,
 ) -> TokenStream {
+    let op = trait_name(block).and_then(|name| Op::of_trait(&name));
+    let is_total = matches!(op, Some((Op::Sum | Op::Product, _)));
+    let block = &match op {
+        Some(_) if is_total => operator::on_a_vec(block.clone(), &options.runtime()),
+        Some(_) => block.clone(),
+        None => name_lifetimes(block.clone()),
+    };
     let (name, trait_path) = (trait_name(block).unwrap_or_default(), block.trait_.as_ref().map(|(_, path, _)| path));
     let associated = block.items.iter().filter_map(|item| match item {
         syn::ImplItem::Type(associated) if associated.generics.params.is_empty() => {
@@ -84,7 +121,13 @@ pub fn derivatives(
 
     let summary = trait_path.and_then(|path| answers.summary(path));
     let summary = summary.as_ref();
-    let is_operator = generics::operator(&name).is_some() || name == "From";
+    if summary.is_some() && matches!(Written::of(&block.self_ty), Written::Slice(_)) {
+        let message =
+            "a differentiable trait needs a type with a size; implement it for `Vec<T>`, or write a free function";
+        errors.push(syn::Error::new_spanned(&block.self_ty, message));
+        return written(block, options).into_token_stream();
+    }
+    let is_operator = op.is_some();
     let functions = block
         .items
         .iter()
@@ -97,7 +140,7 @@ pub fn derivatives(
             (Marking::Unmarked, Some(_)) => Some(TokenStream::new()),
             (marking, _) => marking.arguments(&function.sig),
         };
-        if let Some(path) = trait_path.filter(|_| is_operator) {
+        if let Some(path) = trait_path.filter(|_| is_operator && !is_total) {
             operator::spell_operand(&mut function.sig, path);
         }
         let derivatives = arguments.and_then(|arguments| {
@@ -128,8 +171,8 @@ pub fn derivatives(
     }
     match summary {
         Some(summary) => items.shown.extend(with_hidden_methods(block, options, summary, &members).into_token_stream()),
-        None if is_operator => items.hidden.extend(
-            members.iter().flat_map(|member| &member.derivatives).map(|derivatives| operator::twin(&name, derivatives)),
+        None if let Some(op) = op => items.hidden.extend(
+            members.iter().flat_map(|member| &member.derivatives).map(|derivatives| operator::twin(op, derivatives)),
         ),
         None => {
             items.shown.extend(needs_answer(block).then(|| written(block, options).into_token_stream()));

@@ -36,7 +36,8 @@ impl Marking {
             Marking::Passive => None,
             Marking::Explicit(arguments) => Some(arguments),
             Marking::Unmarked => {
-                let read = Signature::new(signature, &Options::default(), Context::default(), &mut Vec::new());
+                let mut errors = Vec::new();
+                let read = Signature::new(signature, &Options::default(), Context::default(), &mut errors);
                 let lends = read.output.to_token_stream().to_string().split(' ').any(|word| word == "mut");
                 let has_inputs =
                     read.parameters.iter().any(|parameter| parameter.is_active || parameter.wants_captures);
@@ -44,7 +45,7 @@ impl Marking {
                     .parameters
                     .iter()
                     .any(|parameter| crate::host::words(&parameter.ty).contains(&"Formatter".into()));
-                (Signature::is_declarable(signature) && has_inputs && !lends && !is_formatter).then(TokenStream::new)
+                (errors.is_empty() && has_inputs && !lends && !is_formatter).then(TokenStream::new)
             }
         }
     }

@@ -19,6 +19,8 @@ use crate::host::words;
 pub struct Facts {
     /// The names that are assigned to or borrowed mutably as a whole.
     pub reassigned: HashSet<String>,
+    /// The names that patterns bind.
+    pub bound: HashSet<String>,
     /// How often each word occurs in the body.
     occurrences: HashMap<String, usize>,
     /// For the text of each item in the body, how often each word occurs in the blocks that declare it.
@@ -50,6 +52,11 @@ impl Visit<'_> for Facts {
             _ => {}
         }
         visit::visit_expr(self, expr);
+    }
+
+    fn visit_pat_ident(&mut self, binding: &syn::PatIdent) {
+        self.bound.extend(words(&binding.ident));
+        visit::visit_pat_ident(self, binding);
     }
 
     fn visit_block(&mut self, block: &syn::Block) {
@@ -93,32 +100,6 @@ pub fn declared_names(item: &syn::Item) -> Vec<String> {
     }
 }
 
-/// `let r = if c { &mut a } else { &mut b };` with the rest of its block moved into each branch, where `r` names
-/// one place.
-fn fork(stmt: &syn::Stmt, rest: &[syn::Stmt]) -> Option<syn::Expr> {
-    fn lends(expr: &syn::Expr) -> bool {
-        let ends_lending =
-            |block: &syn::Block| matches!(block.stmts.last(), Some(syn::Stmt::Expr(last, None)) if lends(last));
-        match expr {
-            syn::Expr::Reference(reference) => reference.mutability.is_some(),
-            syn::Expr::Tuple(tuple) => tuple.elems.iter().any(lends),
-            syn::Expr::Block(block) => ends_lending(&block.block),
-            syn::Expr::If(branch) => ends_lending(&branch.then_branch),
-            _ => false,
-        }
-    }
-    let syn::Stmt::Local(syn::Local { pat, init: Some(init), .. }) = stmt else { return None };
-    let syn::Expr::If(branch @ syn::ExprIf { cond, then_branch, else_branch: Some((_, otherwise)), .. }) = &*init.expr
-    else {
-        return None;
-    };
-    // What an `if let` binds would be in scope for the rest.
-    let forks = lends(&branch.clone().into()) && !words(cond).contains(&"let".into());
-    forks.then(
-        || syn::parse_quote!(if #cond { let #pat = #then_branch; #(#rest)* } else { let #pat = #otherwise; #(#rest)* }),
-    )
-}
-
 impl Lowerer {
     /// Lowers the statements of a block into the current one.
     pub(super) fn statements(&mut self, block: &syn::Block, hint: Hint) -> Res<Val> {
@@ -131,7 +112,7 @@ impl Lowerer {
         let mut result = Ok(Val::UNIT);
         for (at, stmt) in block.stmts.iter().enumerate() {
             let is_last = at + 1 == block.stmts.len();
-            if let Some(forked) = fork(stmt, &block.stmts[at + 1..]) {
+            if let Some(forked) = self.fork(stmt, &block.stmts[at + 1..]) {
                 result = self.expr(&forked, hint);
                 break;
             }

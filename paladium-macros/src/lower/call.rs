@@ -1,5 +1,6 @@
 //! Calls of functions by their paths.
 
+use paladium_ir::rules::Prim;
 use paladium_ir::{Effect, Kind, Storage, Wrapper};
 use proc_macro2::Span;
 use quote::quote;
@@ -10,7 +11,7 @@ use super::value::Val;
 use super::verbatim::Sight;
 use super::{Hint, Lowerer, Res};
 use crate::hidden;
-use crate::host::Target;
+use crate::host::{Op, Target};
 use crate::written::is_one_of;
 
 /// The last two names of a path.
@@ -55,7 +56,8 @@ impl Lowerer {
             }
             ("Some" | "Ok", _) => self.operands(&call.args, |_, _| inner)?,
             _ => {
-                if !self.is_standard(&owner, &name) {
+                let is_followed = self.hindsight.follows_closures && self.is_boxed_closure(call);
+                if !self.is_standard(&owner, &name) && !is_followed {
                     self.leave_if_passive(&call.clone().into())?;
                 }
                 let mut args = Vec::new();
@@ -112,12 +114,26 @@ impl Lowerer {
         if let Some(val) = self.associated_function(path, (&owner, &name), &args, hint)? {
             return Ok(val);
         }
+        if let ("Box", "new", [function @ (Val::Closure(_) | Val::Path(_))]) =
+            (owner.as_str(), name.as_str(), args.as_slice())
+            && self.hindsight.follows_closures
+            && !matches!(function, Val::Path(path) if !is_function(path))
+        {
+            return Ok(function.clone().wrapped(|code| quote!(#path(#code))));
+        }
         if !self.any_active(&args) {
             return self.plain_call(Val::Path(path.clone().into()), args);
         }
         let is_type = |name: &str| name.starts_with(char::is_uppercase) || crate::written::number(name).is_some();
         match (owner.as_str(), name.as_str(), args.as_slice()) {
             ("Box" | "Rc" | "Arc", "new", [val]) => self.boxed(path, val.clone()),
+            (_, _, [_] | [_, _])
+                if let Some((row, false)) = crate::generics::operator(&owner)
+                    && row == name =>
+            {
+                let plain = if args.len() == 1 { quote!(|value, ()| #path(value)) } else { quote!(|a, b| #path(a, b)) };
+                self.call_operator(Prim::from_name(&name).map_or(Op::Convert, Op::Row), plain, args)
+            }
             _ if is_one_of(STANDARD_TYPES, &owner) || is_one_of("mem ptr iter array thread", &owner) => {
                 super::refuse_at(
                     path,
@@ -126,7 +142,9 @@ impl Lowerer {
                 )
             }
             _ if name.starts_with(char::is_uppercase) => self.constructor(path, args),
-            (_, "from", [_]) if is_type(&owner) => self.call_operator(None, quote!(|source, ()| #path(source)), args),
+            (_, "from", [_]) if is_type(&owner) => {
+                self.call_operator(Op::Convert, quote!(|source, ()| #path(source)), args)
+            }
             _ if is_type(&owner)
                 || path.qself.is_some()
                 || [hidden::CAPTURES, hidden::CALL, hidden::SLOPED].contains(&name.as_str()) =>

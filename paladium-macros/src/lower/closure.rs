@@ -13,6 +13,10 @@ use super::value::Val;
 use super::{Fail, Hint, Lowerer, Res, refuse_at};
 use crate::host::{CLOSURE, words};
 
+const UNSEEN: &str = "Paladium cannot see the body of this closure, so it cannot differentiate it; call a \
+    `#[differentiable]` function, a closure written in this function or an `impl Fn` parameter, or pass \
+    `stop_gradient(..)` of the value";
+
 /// What a closure is the body of.
 #[derive(Clone)]
 pub enum Role {
@@ -122,17 +126,17 @@ impl Lowerer {
         match function {
             Val::Closure(closure) => self.inline(closure, args, hint),
             Val::Native(native) => native(self, args),
-Val::Callback(position, _) => self.call_back(*position, function.clone(), args, hint),
+            Val::Callback(position, _) => self.call_back(*position, function.clone(), args, hint),
             Val::Path(path) => {
                 let args = args.into_iter().map(|arg| self.settle(arg)).collect::<Res<Vec<_>>>()?;
                 self.call_path(path, vec![self.span; args.len()], args, hint)
             }
             Val::Shared(function) => self.apply(function, args, hint),
             Val::Poison => Err(Fail::Poisoned),
-            _ if self.any_active(&args) => self.refuse(
-                "Paladium cannot see the body of this closure, so it cannot differentiate it; call a `#[differentiable]` function, \
-                 a closure written in this function or an `impl Fn` parameter, or pass `stop_gradient(..)` of the value",
-            ),
+            _ if self.any_active(&args) => {
+                self.hindsight.follows_closures = true;
+                self.refuse(UNSEEN)
+            }
             _ => self.plain_call(function.clone(), args),
         }
     }

@@ -10,7 +10,7 @@ use quote::quote;
 use super::passing::Expected;
 use super::value::Val;
 use super::{Fail, Hint, Lowerer, Res};
-use crate::host::{Callee, Passed, Target};
+use crate::host::{Callee, Op, Passed, Target};
 
 const PLAIN_CALLEE: &str = "this closure has a derivative, which the function that it is passed to would lose; put \
     `#[differentiable]` on that function, or capture `stop_gradient(..)` of the values";
@@ -45,6 +45,7 @@ impl Lowerer {
         hint: Hint,
     ) -> Res<Val> {
         let place = self.place(self.peel(vals[0].clone()))?;
+        let is_dynamic = self.is_trait_object(self.vars.place_ty(&place));
         let root = &self.vars[place.root];
         let is_temporary = root.name.is_none() && self.reference_kind(&place.root.into()).is_none();
         let is_lent = |val: &Val| matches!(val, Val::Ref(other, _) if may_overlap(&place, other));
@@ -61,12 +62,12 @@ impl Lowerer {
         let lends_mutably = access == Access::Modify || access == Access::Consume && is_temporary && !only_reads;
         self.vars[place.root].mutable |= lends_mutably && is_temporary;
         vals[0] = Val::Ref(place, if access == Access::Modify { Mutability::Mutable } else { Mutability::Shared });
-        let target = Target::Method { name: name.clone(), turbofish, lends_mutably };
+        let target = Target::Method { name: name.clone(), turbofish, lends_mutably, is_dynamic };
         self.contract_call(target, arg_spans, vals, Some(access), hint)
     }
 
     /// Calls an operator. `plain` is a closure that applies it, to `()` as well if it has one operand.
-    pub(super) fn call_operator(&mut self, row: Option<Prim>, plain: TokenStream, mut vals: Vec<Val>) -> Res<Val> {
+    pub(super) fn call_operator(&mut self, op: Op, plain: TokenStream, mut vals: Vec<Val>) -> Res<Val> {
         let assigns = matches!(vals[0], Val::Ref(_, Mutability::Mutable));
         for val in &mut vals[usize::from(assigns)..] {
             // An operator takes the tangent of a sequence whole, and a slot may be a slice.
@@ -81,7 +82,7 @@ impl Lowerer {
             self.activate(target, Some(term))?;
         }
         vals.resize(2, Val::UNIT);
-        self.contract_call(Target::Operator { row, plain, assigns }, vec![self.span; 2], vals, None, Hint::None)
+        self.contract_call(Target::Operator { op, plain, assigns }, vec![self.span; 2], vals, None, Hint::None)
     }
 
     /// `receiver` is what a method may do to the first of `vals`, which is then a reference.
@@ -116,6 +117,7 @@ impl Lowerer {
                 self.lend_for_output(place)?;
             }
             if matches!((&expected, &val), (Expected::Closure(_), Val::Place(_) | Val::Ref(..))) {
+                self.hindsight.follows_closures = true;
                 self.demand_passive(std::slice::from_ref(&val))?;
                 args.push(Arg::Inline(self.host_code(Effect::Unknown, &[val], |parts| parts[0].clone())?));
                 active.push(false);

@@ -57,11 +57,11 @@ pub struct Evidence {
     /// Opaque types that were used as numbers of this kind.
     numbers: Vec<(Ty, Kind)>,
     /// Types that are structs or enums.
-    records: Vec<Ty>,
+    pub records: Vec<Ty>,
     with_methods: Vec<Ty>,
     /// Types that look like another crate's arrays, vectors or numbers.
     pub foreign: Vec<Ty>,
-    /// Opaque types that were indexed as sequences.
+    /// Opaque types that were used like sequences.
     indexed: Vec<(Site, Ty)>,
 }
 
@@ -111,14 +111,14 @@ impl Lowerer {
         self.evidence.with_methods.push(ty);
     }
 
-    /// Whether a value of the unknown type `ty` that is indexed here has been found to be no sequence.
-    pub(super) fn has_own_index(&mut self, ty: Ty) -> bool {
+    /// Whether a value of the unknown type `ty` that is used like a sequence here has been found to be no sequence.
+    pub(super) fn is_no_sequence(&mut self, ty: Ty) -> bool {
         let site = Site::of(self.span, &0);
         self.evidence.indexed.push((site.clone(), ty));
         self.hindsight.own_indices.contains(&site)
     }
 
-    /// Tells the next attempt what is indexed but has fields, operators or methods that no sequence has.
+    /// Tells the next attempt what is used like a sequence but has fields, operators or methods that no sequence has.
     fn settle_indices(&mut self) {
         let Evidence { doubts, records, with_methods, indexed, .. } = &self.evidence;
         let operators = doubts.iter().filter(|doubt| doubt.operation != Operation::Length);

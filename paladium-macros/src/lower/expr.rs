@@ -31,7 +31,8 @@ impl Lowerer {
     }
 
     fn lower_or_leave(&mut self, expr: &syn::Expr, hint: Hint) -> Res<Val> {
-        if is_risky(expr, hint) && !self.is_field_call(expr) {
+        let is_followed = self.hindsight.follows_closures && self.is_symbolic(expr);
+        if is_risky(expr, hint) && !self.is_field_call(expr) && !is_followed {
             let scan = self.scan(expr);
             if scan.is_foreign && !scan.is_stuck() && self.is_passive(&scan) {
                 return self.verbatim(expr, scan);

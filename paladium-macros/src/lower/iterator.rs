@@ -5,15 +5,17 @@
 
 use std::rc::Rc;
 
-use paladium_ir::{Atom, Effect, Expr, IntOp, Kind, Mutability, Place, Shape, Stmt, Storage, Ty, Wrapper};
+use paladium_ir::{Atom, Effect, Expr, IntOp, Kind, Mutability, Name, Place, Shape, Stmt, Storage, Ty, Wrapper};
 use proc_macro2::Span;
 use quote::quote;
 
+use super::doubt::{Operation, Site};
 use super::maybe::Maybe;
 use super::method::Method;
 use super::scope::Key;
 use super::value::Val;
 use super::{Hint, Lowerer, Res, library};
+use crate::host::Op;
 use crate::written::is_one_of;
 
 const ONLY_VEC: &str = "Paladium can only collect differentiated values into a `Vec`; collect them into one, and keep \
@@ -435,9 +437,16 @@ impl Lowerer {
     /// `sum` or `product`. The total's type is only known once an item has been lowered.
     fn total(&mut self, iter: &Iter, is_sum: bool, hint: Hint) -> Res<Val> {
         let ty = self.hinted(hint).unwrap_or_else(|| self.fresh(Kind::Opaque));
+        let site = Site::of(self.span, &0);
+        if self.may_have_own_total(ty, &site, is_sum) && self.any_active(&iter.parts) {
+            return self.own_total(iter, is_sum, ty, site);
+        }
         let (total, start) = (self.vars.add_mutable(if is_sum { "sum" } else { "product" }, ty), self.block.len());
         let sink = move |this: &mut Self, mut items: Vec<Val>| {
             let item = items.remove(0);
+            if this.is_record(&item) {
+                this.hindsight.own_totals.insert(site.clone());
+            }
             let kind = match (this.kind(ty), this.kind_behind(&item)) {
                 (kind @ (Kind::Float | Kind::Int), _) | (Kind::Opaque, Some(kind @ (Kind::Float | Kind::Int))) => kind,
                 (Kind::Opaque, Some(Kind::Opaque)) if this.is_active(&item) => Kind::Float,
@@ -459,6 +468,31 @@ impl Lowerer {
         };
         self.block.insert(start, Stmt::Let(total, Expr::Atom(identity)));
         self.settle(total.into())
+    }
+
+    /// Whether a total of the type `ty` must be left to that type's `Sum` or `Product`. The sum of a number can be.
+    fn may_have_own_total(&self, ty: Ty, site: &Site, is_sum: bool) -> bool {
+        let is_named =
+            matches!(self.vars.types.name(ty), Some(Name::Host(name)) if !self.host.generic_floats.contains(&name));
+        let is_unknown = self.vars.types.is_opaque(ty) && !self.hindsight.numbers.contains_key(site);
+        is_unknown && (is_sum && is_named || self.is_record_type(ty) || self.hindsight.own_totals.contains(site))
+    }
+
+    /// Such a total, as an operator on a `Vec` of the items.
+    fn own_total(&mut self, iter: &Iter, is_sum: bool, ty: Ty, site: Site) -> Res<Val> {
+        let items = self.collect(iter, Hint::None)?;
+        let sequence = self.type_behind(&items);
+        let item = self.item_ty(sequence);
+        if self.vars.types.is_scalar(self.vars.types.referent(item)) {
+            self.hindsight.numbers.insert(site.clone(), self.kind(self.vars.types.referent(item)));
+        }
+        let (rt, op) = (self.rt.clone(), if is_sum { Op::Sum } else { Op::Product });
+        let total = if is_sum { quote!(SumOf) } else { quote!(ProductOf) };
+        let result = self.call_operator(op, quote!(|items, ()| #rt::#total::total_of(items)), vec![items])?;
+        let found = self.type_behind(&result);
+        self.vars.types.unify(found, ty);
+        self.doubt(site, Operation::Sum, std::slice::from_ref(&result), &result);
+        Ok(result)
     }
 
     fn collect(&mut self, iter: &Iter, hint: Hint) -> Res<Val> {

@@ -168,10 +168,11 @@ pub fn consumer(name: &str) -> Option<TokenStream> {
         "reduce" => quote!(|items, f| {
             let mut acc = None;
             for item in items {
-                if acc.is_some() {
-                    acc = Some(f(acc.unwrap(), item));
-                } else {
+                // This branch comes first, so that rustc knows the type in the other.
+                if acc.is_none() {
                     acc = Some(item);
+                } else {
+                    acc = Some(f(acc.unwrap(), item));
                 }
             }
             acc

@@ -11,6 +11,7 @@ use super::doubt::{Operation, Site};
 use super::value::Val;
 use super::verbatim::Sight;
 use super::{Fail, Hint, Lowerer, Res, foreign, library, scalar, sequence};
+use crate::host::Op;
 use crate::written::is_one_of;
 
 /// A call of a method, apart from its receiver.
@@ -35,12 +36,16 @@ const ITERATOR_ONLY: &str = "all any chain collect count enumerate filter_map fi
 const SHARED: &str = "map filter take copied cloned flatten inspect last";
 
 /// Methods of the standard types that have no derivative yet.
-const UNSUPPORTED: &str = "as_flattened_mut as_mut_ptr as_ptr dedup dedup_by dedup_by_key first_chunk into_boxed_slice last_chunk leak \
+const UNSUPPORTED: &str = "as_flattened_mut as_mut_ptr as_ptr dedup dedup_by dedup_by_key first_chunk last_chunk leak \
     select_nth_unstable_by splice to_bits try_into into as_ref as_mut borrow borrow_mut parse";
 
 /// Methods that are taken for the standard ones even on what looks like a struct, since a constructor may be fallible.
 const NEVER_OWN: &str = "clone len into unwrap expect unwrap_or unwrap_or_else ok ok_or and_then map_or map_or_else map_err \
     is_some is_none is_ok is_err";
+
+/// Methods of sequences whose names the user's types often have too.
+const OFTEN_OWN: &str =
+    "push pop insert remove clear extend append get first last fill swap reverse resize concat repeat";
 
 impl Lowerer {
     pub(super) fn method_call(&mut self, call: &syn::ExprMethodCall, hint: Hint) -> Res<Val> {
@@ -143,7 +148,10 @@ impl Lowerer {
         if self.is_foreign(receiver) && is_one_of(foreign::NOT_STANDARD, &method.name) {
             return true;
         }
-        is_lookup || self.is_record(receiver) && !is_one_of(NEVER_OWN, &method.name)
+        let ty = self.type_behind(receiver);
+        is_lookup
+            || self.is_record(receiver) && !is_one_of(NEVER_OWN, &method.name)
+            || is_one_of(OFTEN_OWN, &method.name) && self.is_no_sequence(ty)
     }
 
     fn method_arguments(&mut self, name: &str, call: &syn::ExprMethodCall) -> Res<Vec<Val>> {
@@ -217,6 +225,8 @@ impl Lowerer {
             || sequence::is_sequence_method(name, is_active)
         {
             self.sequence_method(receiver, method)
+        } else if name == "map" && method.hint == Hint::Iterator && is_active {
+            Ok(None)
         } else {
             self.maybe_method(receiver, method)
         }
@@ -224,7 +234,8 @@ impl Lowerer {
 
     /// `val.into()`, through a `From` of the user's.
     fn convert_into(&mut self, val: Val, hint: Hint) -> Res<Val> {
-        let result = self.call_operator(None, quote!(|source, ()| ::core::convert::Into::into(source)), vec![val])?;
+        let result =
+            self.call_operator(Op::Convert, quote!(|source, ()| ::core::convert::Into::into(source)), vec![val])?;
         let ty = self.type_behind(&result);
         self.hinted(hint).into_iter().for_each(|hinted| self.vars.types.unify(ty, hinted));
         Ok(result)

@@ -15,6 +15,7 @@ mod doubt;
 mod expr;
 mod fields;
 mod foreign;
+mod fork;
 mod iterator;
 mod library;
 mod macros;
@@ -99,12 +100,16 @@ struct Hindsight {
     host_iterators: HashSet<Key>,
     /// Operations on values of unknown types that are on numbers of this kind.
     numbers: HashMap<doubt::Site, Kind>,
-    /// The indexings of values that are no sequences.
+    /// The indexings and the methods of values that are no sequences.
     own_indices: HashSet<doubt::Site>,
+    /// The sums and products whose items are structs or enums.
+    own_totals: HashSet<doubt::Site>,
     /// Closure parameters outside `wrt` that are given differentiated values.
     callbacks: HashSet<usize>,
     /// Whether the other closure parameters are passive, as they must be if they go to host code.
     has_plain_closures: bool,
+    /// Whether a closure's body is needed that was left to rustc. Closures are then followed into boxes and branches.
+    follows_closures: bool,
     /// The names of types that are structs or enums.
     records: HashSet<String>,
 }

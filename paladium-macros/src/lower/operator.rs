@@ -8,6 +8,7 @@ use syn::BinOp;
 use super::doubt::{Operation, Site};
 use super::value::Val;
 use super::{Fail, Hint, Lowerer, Res};
+use crate::host::Op;
 
 /// The comparison that `op` is, and whether its operands must be swapped.
 pub fn comparison(op: &BinOp) -> Option<(Comparison, bool)> {
@@ -58,7 +59,8 @@ impl Lowerer {
                 let site = Site::of(self.span, unary);
                 let hinted = self.hinted_kind(hint).filter(|kind| matches!(kind, Kind::Float | Kind::Int));
                 let Some(kind) = self.hindsight.numbers.get(&site).cloned().or(hinted) else {
-                    let result = self.call_operator(Some(Prim::Neg), quote!(|value, ()| -value), vec![val.clone()])?;
+                    let result =
+                        self.call_operator(Op::Row(Prim::Neg), quote!(|value, ()| -value), vec![val.clone()])?;
                     self.doubt(site, Operation::Sum, &[val], &result);
                     return Ok(result);
                 };
@@ -125,7 +127,7 @@ impl Lowerer {
             let (Some(operation), Some((prim, _)), true) = (operation, arithmetic(op), self.any_active(&vals)) else {
                 return self.host_operator(&vals, comparison(op).map(|_| Ty::BOOL), |parts| infix(op, parts));
             };
-            let result = self.call_operator(Some(prim), quote!(|left, right| left #op right), vals.clone())?;
+            let result = self.call_operator(Op::Row(prim), quote!(|left, right| left #op right), vals.clone())?;
             self.doubt(site, operation, &vals, &result);
             return Ok(result);
         };
@@ -257,7 +259,7 @@ impl Lowerer {
                 arithmetic(op).filter(|_| self.is_active(&target) || self.is_active(&right)) =>
             {
                 let vals = vec![self.borrow(place, Mutability::Mutable), right];
-                self.call_operator(Some(prim), quote!(|left, right| *left #op right), vals.clone())?;
+                self.call_operator(Op::Row(prim), quote!(|left, right| *left #op right), vals.clone())?;
                 self.doubt(site, Operation::Update, &vals, &Val::UNIT);
                 Ok(Val::UNIT)
             }

@@ -322,6 +322,9 @@ impl Lowerer {
                 | Val::Shared(_)
                 | Val::Maybe(_)),
             ) => Ok(val),
+            (_, Val::Path(path)) if self.hindsight.follows_closures && super::call::is_function(&path) => {
+                Ok(Val::Path(path))
+            }
             (Kind::Tuple(types), Val::Tuple(parts))
                 if types.len() == parts.len()
                     && let crate::written::Written::Tuple(written) = crate::written::Written::of(written) =>

@@ -109,7 +109,7 @@ impl Lowerer {
             || self.is_doubtful(base)
             || self.is_record_type(ty)
             || self.vars.types.name(ty).is_some()
-            || self.has_own_index(ty)
+            || self.is_no_sequence(ty)
     }
 
     /// `sequence[index]`. An index that surely lies in a span is counted from the start of the whole sequence.

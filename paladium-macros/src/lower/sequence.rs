@@ -15,7 +15,8 @@ use crate::written::is_one_of;
 /// the method could put a differentiated value in it, and no map or set has that method.
 pub fn is_sequence_method(name: &str, is_active: bool) -> bool {
     const READERS: &str = "len is_empty iter iter_mut into_iter to_vec to_owned as_slice as_mut_slice get get_mut first last first_mut last_mut \
-        split_at split_at_mut split_first split_last chunks chunks_mut chunks_exact chunks_exact_mut windows swap truncate contains";
+        split_at split_at_mut split_first split_last chunks chunks_mut chunks_exact chunks_exact_mut windows swap truncate contains \
+        partition_point binary_search_by";
     is_one_of("push fill copy_from_slice extend_from_slice", name)
         || is_active && (is_one_of(READERS, name) || library::sequence(name, &quote!()).is_some())
 }
@@ -44,6 +45,9 @@ impl Lowerer {
             ("clone", []) if self.is_slice(&sequence) => receiver.clone(),
             ("clone" | "to_owned", []) => {
                 if self.is_slice(&sequence) { self.copy_to_vec(sequence) } else { self.cloned(sequence) }.into()
+            }
+            ("into_boxed_slice", []) if self.place_is_active(&sequence) => {
+                self.boxed(&syn::parse_quote!(::std::vec::Vec::into_boxed_slice), receiver.clone())?
             }
             ("into" | "try_into", []) => return self.reshape(receiver, sequence, method),
             ("as_slice" | "as_mut_slice" | "as_ref" | "as", []) => Val::Ref(self.whole_span(Val::Place(sequence))?, by),

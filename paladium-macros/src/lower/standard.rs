@@ -223,6 +223,7 @@ impl Lowerer {
             || self.named_types.get(owner).is_some_and(|&ty| matches!(self.vars.types.name(ty), Some(paladium_ir::Name::Host(name)) if self.host.generic_floats.contains(&name)));
         match (ty, args) {
             (Some(ty), []) if is_one_of(CONSTANTS, name) => Ok(Some(self.constant(&quote!(#path()), ty).into())),
+            (Some(_), [source]) if !gives_option && is_active && self.is_record(source) => Ok(None),
             (Some(ty), [source]) if is_conversion => {
                 let unwrap = gives_option.then(|| quote!(.unwrap()));
                 let converted = match self.kind_behind(source) {
@@ -240,7 +241,10 @@ impl Lowerer {
             (_, [receiver, args @ ..])
                 if ty.is_some()
                     || is_active
-                        && (is_one_of(TRAITS, owner) || is_one_of("Vec Option", owner) || path.qself.is_some()) =>
+                        && (is_one_of(TRAITS, owner)
+                            || is_one_of("Vec Option", owner)
+                            || name == "clone" && is_one_of("Rc Arc Box", owner)
+                            || path.qself.is_some()) =>
             {
                 let is_value = ty.filter(|_| super::scalar::is_float_method(name));
                 let receiver =

@@ -5,9 +5,9 @@ use quote::ToTokens;
 
 use super::value::Val;
 use super::{Hint, Lowerer};
+use crate::census;
 use crate::signature::Signature;
-use crate::written::Written;
-use crate::written::is_one_of;
+use crate::written::{Written, is_one_of, last_segment};
 
 /// Names that are taken for aliases of floats, unless they are seen to have fields.
 const FLOAT_ALIASES: &str = "Real Float Scalar Number Num Precision Fp Flt F real float scalar";
@@ -58,7 +58,12 @@ impl Lowerer {
             Written::Other(ty) => {
                 let name = ty.to_token_stream().to_string();
                 let is_alias = is_one_of(FLOAT_ALIASES, &name) && !self.hindsight.records.contains(&name);
-                return self.named(if is_alias { Kind::Float } else { Kind::Opaque }, ty, Name::Host);
+                let is_new = !self.named_types.contains_key(&name);
+                let named = self.named(if is_alias { Kind::Float } else { Kind::Opaque }, ty, Name::Host);
+                if is_new && last_segment(ty).is_some_and(|(name, _)| census::record(&name).is_some()) {
+                    self.evidence.records.push(named);
+                }
+                return named;
             }
             Written::Inferred => Kind::Opaque,
             Written::Vec(item) => Kind::Seq(self.written(item), Storage::Vec),
@@ -90,6 +95,15 @@ impl Lowerer {
             }
             _ => self.learnable(ty),
         }
+    }
+
+    /// Whether `ty` is written as `dyn Trait`, or as a pointer to that.
+    pub(super) fn is_trait_object(&self, ty: Ty) -> bool {
+        let Some(Name::Host(name)) = self.vars.types.name(ty) else { return false };
+        crate::host::words(self.host.get(name))
+            .iter()
+            .find(|word| !is_one_of("Box Rc Arc", word))
+            .is_some_and(|word| word == "dyn")
     }
 
     pub(super) fn item_ty(&mut self, sequence: Ty) -> Ty {

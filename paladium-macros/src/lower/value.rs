@@ -149,9 +149,10 @@ impl Lowerer {
                 self.host_value(ty, Effect::Unknown, &[val], |parts| parts[0].clone())?
             }
             Val::Closure(_) | Val::Callback(..) | Val::Range(_) | Val::Native(_) => {
+                self.hindsight.follows_closures = true;
                 return self.refuse(
-                    "a closure with a derivative can be called, or passed to a `#[differentiable]` function, but not \
-                     stored or chosen; make the choice inside one closure",
+                    "a closure with a derivative can be named by a `let`, called, or passed to a `#[differentiable]` \
+                     function, but not stored; store what it captures, in a struct with a method",
                 );
             }
             Val::Iter(_) => return self.refuse(

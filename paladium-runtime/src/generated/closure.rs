@@ -27,10 +27,10 @@ pub trait Callback<X, R> {
     fn reverse_run_dots(&mut self, saved: &mut Saved, saved_dots: &mut SavedDots, adjoints: &mut (X, X), seeds: (R, R));
 }
 
-/// Marks the parameter that stands for a function pointer, so that it can be a closure too.
-pub trait Pointer {}
+/// Marks the parameter that stands for a `Written` function pointer or boxed closure, so that it can be any closure.
+pub trait Pointer<Written> {}
 
-impl<F> Pointer for F {}
+impl<F, Written> Pointer<Written> for F {}
 
 /// The callee's adjoint of an argument whose closure has an `A`, or a list of them.
 #[diagnostic::on_unimplemented(

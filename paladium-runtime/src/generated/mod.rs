@@ -36,6 +36,7 @@ mod sloped;
 mod slots;
 mod sorter;
 mod tape;
+mod total;
 mod values;
 mod witness;
 
@@ -74,6 +75,7 @@ pub use sloped::*;
 pub use slots::*;
 pub use sorter::*;
 pub use tape::*;
+pub use total::*;
 pub use values::*;
 pub use witness::*;
 
@@ -83,8 +85,8 @@ pub use crate::{Differentiable, Matrix, Scalar, Tangent, Traced, prim};
 /// The traits that method calls in generated code fall back on.
 pub mod fallbacks {
     pub use super::{
-        Callee as _, Differs as _, IsCopy as _, Lacks as _, Mode as _, Namesake as _, NoPointer as _, NotAgain as _,
-        NotIndexed as _, TakesNoLanes as _, Witnessed as _,
+        Callee as _, Differs as _, IntegerMethods as _, IsCopy as _, Lacks as _, Mode as _, Namesake as _,
+        NoPointer as _, NotAgain as _, NotIndexed as _, TakesNoLanes as _, Witnessed as _,
     };
     #[cfg(any(feature = "nalgebra", feature = "ndarray"))]
     pub use crate::foreign::elements::Elements as _;

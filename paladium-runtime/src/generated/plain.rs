@@ -1,6 +1,6 @@
 //! What stands in for the sweeps of a function that has none.
 
-use super::{Callee, Dots, Empty, Floats, Mode, Saved, SavedDots, Tape, Wants, Witness, callee};
+use super::{ByValue, Callee, Dots, Empty, Floats, Method, Mode, Saved, SavedDots, Tape, Wants, Witness, callee};
 
 /// The content of the arguments of a function with no derivative that returns a `Y`.
 #[diagnostic::on_unimplemented(
@@ -8,7 +8,7 @@ use super::{Callee, Dots, Empty, Floats, Mode, Saved, SavedDots, Tape, Wants, Wi
     label = "the derivative would be lost here",
     note = "put `#[differentiable]` on the function or on its `impl`, or pass it `stop_gradient(..)` of the value",
     note = "only a function that returns an integer or a `bool`, and writes no floats, needs neither",
-    note = "a `Cell` or a map cannot hold a derivative: keep the value in a variable or a `Vec`"
+    note = "no derivative goes into a `Cell` or a map, or through `dyn Trait`: use a `Vec`, or an enum or generics"
 )]
 pub trait Allows<Y, const WRITES: bool> {}
 
@@ -35,6 +35,24 @@ macro_rules! tuple {
     };
 }
 super::for_tuples!(tuple);
+
+/// The resolvers of the methods of `Ord`, which would apply to a reference to an integer if it were passed as one.
+#[allow(missing_docs)]
+pub trait IntegerMethods: Verdict + Sized {
+    fn __paladium_method_min(&self) -> Method<ByValue, Self, Plain<2, false>> {
+        Callee::NEW
+    }
+
+    fn __paladium_method_max(&self) -> Method<ByValue, Self, Plain<2, false>> {
+        Callee::NEW
+    }
+
+    fn __paladium_method_clamp(&self) -> Method<ByValue, Self, Plain<3, false>> {
+        Callee::NEW
+    }
+}
+
+impl<T: Verdict> IntegerMethods for T {}
 
 callee! {
     /// Stands in for the sweeps of a function of `ARITY` arguments that has none. `WRITES` says that the call could

@@ -290,3 +290,12 @@ fn a_cell_changes_between_reads() {
     }
     agrees!(f);
 }
+
+#[test]
+fn an_iterator_of_indices_is_passive() {
+    #[differentiable]
+    fn gather(x: &[f64], picks: impl Iterator<Item = usize>) -> f64 {
+        picks.map(|at| x[at] * x[at]).sum()
+    }
+    assert_eq!(gather::grad(&[1.0, 2.0, 3.0], [2, 0].into_iter()), [2.0, 0.0, 6.0]);
+}

@@ -183,7 +183,7 @@ impl<'a> Wording<'a> {
 
     pub fn callee(&self, callee: Snippet) -> String {
         let title = |callee: &crate::host::Callee| match &callee.target {
-            crate::host::Target::Operator { row: Some(row), .. } if let Some(symbol) = symbol(*row) => {
+            crate::host::Target::Operator { op: crate::host::Op::Row(row), .. } if let Some(symbol) = symbol(*row) => {
                 symbol.to_owned()
             }
             target => target.name(),
