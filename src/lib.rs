@@ -66,7 +66,7 @@ mod manual {
     #[doc = include_str!("../docs/dual.md")]
     mod dual {}
     #[doc = include_str!("../docs/errors.md")]
-    struct Errors;
+    mod errors {}
     #[doc = include_str!("../docs/expr.md")]
     mod expr {}
     #[doc = include_str!("../docs/forward.md")]
