@@ -16,7 +16,7 @@ pub struct Callback {
     /// Whether it is `FnMut`.
     pub is_mutable: bool,
     /// The function pointer or the `Box` that the user wrote, if it is one.
-    pub written: Option<Type>,
+    pub written: Option<Box<Type>>,
 }
 
 impl Callback {
@@ -33,7 +33,7 @@ impl Callback {
                     inputs,
                     output: result(&pointer.output),
                     is_mutable: false,
-                    written: Some(pointer.clone().into()),
+                    written: Some(Box::new(pointer.clone().into())),
                 })
             }
             Written::Other(ty) => Self::bounded_by(bounds_of(generics, ty)),
@@ -50,7 +50,8 @@ impl Callback {
     fn bounded_by(bounds: Vec<&TypeParamBound>) -> Option<Callback> {
         let mut traits = bounds.into_iter().filter_map(trait_path).filter_map(|path| path.segments.last());
         let pointer = traits.clone().find(|last| last.ident == "Pointer");
-        let written = pointer.and_then(|pointer| written::type_arguments(&pointer.arguments).pop()).cloned();
+        let written =
+            pointer.and_then(|pointer| written::type_arguments(&pointer.arguments).pop()).cloned().map(Box::new);
         let function = traits.find(|last| is_one_of("Fn FnMut FnOnce", &last.ident.to_string()))?;
         let syn::PathArguments::Parenthesized(signature) = &function.arguments else { return None };
         let (inputs, output) = (signature.inputs.iter().cloned().collect(), result(&signature.output));

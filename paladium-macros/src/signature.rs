@@ -79,7 +79,7 @@ impl Parameter {
 
     /// Its type in the plain function.
     pub fn plain_ty(&self) -> TokenStream {
-        self.closure.as_ref().and_then(|closure| closure.written.as_ref()).unwrap_or(&self.ty).to_token_stream()
+        self.closure.as_ref().and_then(|closure| closure.written.as_deref()).unwrap_or(&self.ty).to_token_stream()
     }
 
     pub fn is_mutable_reference(&self) -> bool {

@@ -72,7 +72,8 @@ fn a_struct_borrows_its_data() {
     #[differentiable]
     fn f(x: &[f64]) -> f64 {
         let table = Table::new(&[0.0, 1.0, 2.0], &x[1..4]);
-        twice(&table, x[0])
+        let lent = &table;
+        twice(lent, x[0])
     }
     agrees!(f);
 }
