@@ -69,6 +69,8 @@ mod manual {
     mod errors {}
     #[doc = include_str!("../docs/expr.md")]
     mod expr {}
+    #[doc = include_str!("../docs/fast_math.md")]
+    mod fast_math {}
     #[doc = include_str!("../docs/forward.md")]
     mod forward {}
     #[doc = include_str!("../docs/rules.md")]

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::lanes::{self, Obstacle};
+use crate::lanes::{self, Need, Obstacle};
 use crate::reverse::{Extremes, untuned};
 use crate::{Block, Effect, Expr, Fate, Function, LoopId, Place, Stmt, Sweep, TapeOp, Var, Vars, contains};
 
@@ -29,7 +29,15 @@ pub fn explain(function: &Function) -> Explanation {
             Fate::Checkpointed => "it is checkpointed: it runs twice, and tapes one segment at a time".into(),
             Fate::Taped(why) => format!("it is taped, because {why}. Each iteration saves {saves}"),
         };
-        loops.push((id, text));
+        let innermost = in_lanes.innermost.iter().find(|&&(counter, _)| id == LoopId::Counter(counter));
+        loops.push((
+            id,
+            match innermost.map(|&(_, need)| need) {
+                Some(Need::Unguarded) if runs_once.is_none() => text + ". As an innermost loop, it runs in lanes",
+                Some(_) => text + ". Under `fast_math`, it runs in lanes",
+                None => text,
+            },
+        ));
     });
     let function = match in_lanes.callee {
         Ok(_) => "a loop that calls it can run in lanes".into(),

@@ -1,5 +1,6 @@
 //! A function and its variables.
 
+use std::collections::HashMap;
 use std::ops::{Index, IndexMut};
 
 use crate::{Atom, Block, Expr, Label, Place, Step, Stmt, Ty, Types};
@@ -57,6 +58,8 @@ pub struct Vars {
     pub checkpoints: Vec<Var>,
     vars: Vec<VarInfo>,
     labels: u32,
+    /// For each twin, the variable that its line of twins started from.
+    originals: HashMap<Var, Var>,
 }
 
 impl Vars {
@@ -78,7 +81,14 @@ impl Vars {
 
     /// A new variable with the details of `var`.
     pub fn twin(&mut self, var: Var) -> Var {
-        self.push(self[var].clone())
+        let twin = self.push(self[var].clone());
+        self.originals.insert(twin, self.original(var));
+        twin
+    }
+
+    /// The variable that `var` is a twin of, at any remove, or else itself.
+    pub fn original(&self, var: Var) -> Var {
+        self.originals.get(&var).copied().unwrap_or(var)
     }
 
     /// Appends the definition of a new variable to `block`.

@@ -14,6 +14,7 @@ pub struct Options {
     pub wrt: Option<Vec<Wrt>>,
     pub aux: bool,
     pub explain: bool,
+    pub fast_math: bool,
     /// The closure parameters whose gradients its callees take.
     pub takes_grad: Vec<Ident>,
     /// The custom rules, with which the body is not read.
@@ -56,6 +57,7 @@ impl Default for Options {
             wrt: None,
             aux: false,
             explain: false,
+            fast_math: false,
             takes_grad: Vec::new(),
             rules: None,
             name: None,
@@ -74,7 +76,7 @@ impl Options {
 
     /// Refuses, at `place`, the options that only a function has.
     pub fn check_only_crate(&self, place: &impl ToTokens) -> syn::Result<()> {
-        let has_flags = self.aux || self.explain || !self.takes_grad.is_empty();
+        let has_flags = self.aux || self.explain || self.fast_math || !self.takes_grad.is_empty();
         if self.wrt.is_none() && !has_flags && self.rules.is_none() && self.name.is_none() {
             return Ok(());
         }
@@ -99,6 +101,7 @@ impl Options {
                 }
                 "wrt" => return Err(meta.error("list the parameters in parentheses: `wrt(a, b)`")),
                 "explain" => options.explain = true,
+                "fast_math" => options.fast_math = true,
                 "aux" => options.aux = true,
                 "takes_grad" => {
                     let list;
@@ -112,8 +115,9 @@ impl Options {
 
                 _ => {
                     return Err(meta.error(
-                        "unknown option; the options are `wrt(..)`, `aux`, `explain`, `name = ..`, `crate = ..`, and the \
-                         rules `vjp`, `jvp`, `forward`, `backward`, `elementwise`, `linear` and `finite_differences`",
+                        "unknown option; the options are `wrt(..)`, `aux`, `fast_math`, `explain`, `name = ..`, \
+                         `crate = ..`, and the rules `vjp`, `jvp`, `forward`, `backward`, `elementwise`, `linear` and \
+                         `finite_differences`",
                     ));
                 }
             }

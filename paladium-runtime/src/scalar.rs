@@ -5,6 +5,7 @@ use core::ops::{AddAssign, SubAssign};
 use bytemuck::Pod;
 use num_traits::Float;
 
+use crate::generated::lanes::Lane;
 use crate::generated::{Blank, FromFloat, Primitive, Real, Record};
 use crate::prim::HasFunctions;
 use crate::{Differentiable, Tangent};
@@ -21,6 +22,7 @@ pub trait Scalar:
     + Tangent
     + Record
     + Pod
+    + Lane
     + Primitive<Bare = Self, Class = Real>
     + FromFloat
     + Blank

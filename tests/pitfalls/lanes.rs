@@ -101,6 +101,63 @@ fn lanes_may_disagree_after_they_have_added_to_the_gradient() {
 }
 
 #[test]
+fn an_innermost_loop_keeps_the_order_of_its_sums() {
+    #[differentiable]
+    fn layer(w: &[f64], state: &mut [f64]) {
+        for (state, w) in state.iter_mut().zip(w) {
+            let gate: f64 = sigmoid(*state * w);
+            *state = (gate - *state).tanh();
+        }
+    }
+    #[differentiable]
+    fn f(w: &[f64]) -> f64 {
+        let (mut state, mut once, mut twice) = (w.to_vec(), 0.1, 0.0);
+        for _ in 0..2 {
+            layer(w, &mut state);
+        }
+        for (i, v) in state.iter().enumerate() {
+            once -= (v * i as f64).exp();
+        }
+        for v in w {
+            twice += (9.0 * v).exp();
+            twice -= v;
+        }
+        for i in 1..w.len() {
+            state[i] += w[i].exp();
+            state[i - 1] += 1e3 * w[i];
+        }
+        for v in w {
+            state[0] += (5.0 * v).exp();
+        }
+        once * twice + state.iter().sum::<f64>()
+    }
+    for len in 0..21 {
+        same!(f(&wave(len, 0.3)));
+    }
+}
+
+#[test]
+fn a_row_of_any_length_gets_the_adjoints_of_all_lanes() {
+    #[differentiable(wrt(w))]
+    fn f<T: paladium::Scalar>(w: &[T], rows: &[T]) -> T {
+        let mut total = T::zero();
+        for row in rows.chunks_exact(w.len()) {
+            let (near, mut far): (T, T) = (dot(w, row), T::one());
+            for (&w, &x) in w.iter().zip(row) {
+                far -= w * x * x;
+            }
+            total += near * far;
+        }
+        total
+    }
+    let single = |x: Vec<f64>| x.into_iter().map(|x| x as f32).collect::<Vec<f32>>();
+    for len in 1..10 {
+        same!(f(&wave(len, 0.3), &wave(17 * len, 1.1)));
+        same!(f(&single(wave(len, 0.3)), &single(wave(17 * len, 1.1))), within 1e-5);
+    }
+}
+
+#[test]
 fn a_trip_count_may_be_the_counter() {
     #[differentiable]
     fn triangle(x: &[f64]) -> f64 {

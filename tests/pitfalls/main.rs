@@ -7,6 +7,7 @@
 mod oracle;
 
 mod checkpoints;
+mod fast_math;
 mod flow;
 mod lanes;
 mod limits;

@@ -118,3 +118,26 @@ fn a_slope_that_the_function_computes_anyway_is_reused() {
     }
     agrees!(f);
 }
+
+#[test]
+fn a_search_finds_its_winners_in_any_block() {
+    #[differentiable]
+    fn spread(x: &[f64]) -> f64 {
+        let (mut largest, mut smallest) = (f64::NEG_INFINITY, f64::INFINITY);
+        for &v in x {
+            largest = largest.max(v);
+        }
+        for &v in x {
+            if v < smallest {
+                smallest = v;
+            }
+        }
+        largest - smallest
+    }
+    for (first, tie, low) in [(0, 99, 64), (31, 32, 63), (40, 95, 96), (64, 65, 33)] {
+        let (mut x, mut wanted) = ([0.0; 100], vec![0.0; 100]);
+        (x[first], x[tie], x[low], x[50]) = (2.0, 2.0, -1.0, f64::NAN);
+        (wanted[first], wanted[tie], wanted[low]) = (0.5, 0.5, -1.0);
+        assert_eq!(spread::value_and_grad(&x), (3.0, wanted));
+    }
+}

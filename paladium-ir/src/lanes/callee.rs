@@ -7,7 +7,7 @@ use std::collections::HashMap;
 
 use super::forms::{Form, Forms, is_named};
 use super::widen::Widener;
-use super::{LaneCall, Obstacle};
+use super::{LaneCall, Obstacle, batches};
 use crate::tune::take_plain_views;
 use crate::{Block, Companions, Function, Kind, Mutability, Storage, Sweeps, Ty, Var, Vars, contains};
 
@@ -92,6 +92,7 @@ pub fn in_lanes(function: &mut Function, mut sweeps: Sweeps) -> Result<LaneSweep
     let mut widener = Widener::new(vars, forms, first_local)?;
     for block in blocks.into_iter().filter(|block| !block.is_empty()) {
         *block = [widener.header.clone(), widener.block(std::mem::take(block))?].concat();
+        batches::batch(widener.vars, block);
     }
     Ok(LaneSweeps { params, result, sweeps, calls: widener.calls.into_iter().map(|(call, _)| call).collect() })
 }

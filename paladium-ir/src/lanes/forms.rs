@@ -5,7 +5,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::Obstacle;
+use super::{LaneOp, Obstacle};
 use crate::{Atom, Expr, Kind, Mutability, Name, Place, Stmt, Storage, TapeOp, Ty, Types, Var, Vars, Wrapper};
 
 /// How a variable is held.
@@ -121,6 +121,9 @@ impl Forms {
     }
 
     fn of_expr(&self, vars: &Vars, var: Var, expr: &Expr) -> Form {
+        if let Expr::Lanes(LaneOp::BusyCounters, _) = expr {
+            return Form::Lanes;
+        }
         if vars.is_scalar(var) {
             let varies = expr.mentioned().into_iter().any(|used| vars.is_scalar(used) && self.of(used) == Form::Lanes);
             return if varies && !self.counts.contains(&var) { Form::Lanes } else { Form::Shared };

@@ -8,7 +8,7 @@ use std::collections::{BTreeSet, HashMap};
 use super::buffers::{prove_fresh, uses_items};
 use super::forms::{Form, Forms};
 use super::widen::{Retreat, Widener};
-use super::{LaneOp, Obstacle, WIDTH};
+use super::{LaneOp, Need, Obstacle, WIDTH, batches};
 use crate::tune::{set_terms_aside, take_plain_views};
 use crate::{
     Access, Atom, Block, Comparison, Expr, For, IntOp, Kind, Label, Place, Sign, Stmt, Storage, Sweep, TapeOp, Ty, Var,
@@ -33,12 +33,6 @@ pub fn run_in_lanes(vars: &mut Vars, sweep: &mut Block) -> Vec<(Var, Result<(), 
     outcomes
 }
 
-/// Whether `stmt` is what this pass has put in front of a loop.
-pub fn is_in_lanes(stmt: &Stmt) -> bool {
-    let is_ready = |stmt: &Stmt| matches!(stmt, Stmt::Let(_, Expr::Lanes(LaneOp::Ready(_), _)));
-    matches!(stmt, Stmt::If(_, then, _) if then.first().is_some_and(is_ready))
-}
-
 fn visit(vars: &mut Vars, block: &mut Block, sweep: &Block, outcomes: &mut Vec<(Var, Result<(), Obstacle>)>) {
     for mut stmt in std::mem::take(block) {
         let Stmt::For(For { counter, count, .. }) = stmt else {
@@ -51,7 +45,10 @@ fn visit(vars: &mut Vars, block: &mut Block, sweep: &Block, outcomes: &mut Vec<(
             .and_then(|()| writes(vars, &stmt, sweep))
             .and_then(|writes| groups(vars, &stmt, &writes, done));
         outcomes.push((counter, groups.as_ref().map(drop).map_err(|obstacle| *obstacle)));
-        stmt.blocks_mut().for_each(|inner| visit(vars, inner, sweep, outcomes));
+        // The second run of a segment has no lanes, and under `fast_math` the first must round as it does.
+        if !vars.checkpoints.contains(&counter) {
+            stmt.blocks_mut().for_each(|inner| visit(vars, inner, sweep, outcomes));
+        }
         if let (Ok(groups), Stmt::For(counted)) = (groups, &mut stmt) {
             block.push(Stmt::Let(done, Expr::Atom(Atom::index(0))));
             let fits = vars.define(block, Ty::BOOL, Expr::Compare(Comparison::LessOrEqual, Atom::index(WIDTH), count));
@@ -164,6 +161,7 @@ fn groups(vars: &mut Vars, stmt: &Stmt, writes: &Writes, done: Var) -> Result<Bl
         Expr::Lanes(LaneOp::Counters, vec![crate::Input::Value(start.into())]),
     ));
     widen(&mut widener, body, label, &mut lanes)?;
+    batches::batch(widener.vars, &mut lanes);
     add_terms(widener.vars, &terms, &mut lanes);
     let end = widener.vars.define(&mut lanes, Ty::USIZE, Expr::Int(IntOp::Add, start.into(), Atom::index(WIDTH)));
     lanes.push(Stmt::Store(done.into(), end.into()));
@@ -179,7 +177,7 @@ fn groups(vars: &mut Vars, stmt: &Stmt, writes: &Writes, done: Var) -> Result<Bl
         Stmt::Tape(TapeOp::Rewind(mark)),
     ]);
     let (mut block, calls) = (Block::new(), calls.into_iter().map(|(call, _)| call).collect());
-    let is_ready = vars.define(&mut block, Ty::BOOL, Expr::Lanes(LaneOp::Ready(calls), Vec::new()));
+    let is_ready = vars.define(&mut block, Ty::BOOL, Expr::Lanes(LaneOp::Ready(Need::Retreat, calls), Vec::new()));
     block.push(Stmt::If(is_ready.into(), ready, Block::new()));
     Ok(block)
 }

@@ -5,25 +5,32 @@
 //!
 //! Lanes only run in a sweep's unguarded attempt. So a `chain` is a product, and lanes that turn out to disagree
 //! after they have added to the gradient can have the attempt repeated without them.
+//!
+//! Innermost loops run in lanes too, whether or not they are fused: some always, and more under `fast_math`.
 
+mod batches;
 mod buffers;
 mod callee;
 mod calls;
 mod forms;
+mod groups;
+mod innermost;
 mod loops;
 mod values;
 mod widen;
 
 pub use callee::LaneSweeps;
-pub(crate) use loops::is_in_lanes;
 
 use crate::forward::{DottedSweeps, forward};
 use crate::reverse::{Extremes, untuned};
 use crate::rules::Prim;
-use crate::{Function, Sign, Snippet, Sweeps, Ty, Var, tune};
+use crate::{Expr, Function, Sign, Snippet, Stmt, Sweeps, Ty, Var, tune};
 
 /// How many iterations run at once.
 pub const WIDTH: usize = 8;
+
+/// How many neighbouring adjoints have their lanes added up at once.
+pub const BATCH: usize = 4;
 
 /// Why code cannot run in lanes, as a clause about it.
 pub type Obstacle = &'static str;
@@ -31,12 +38,31 @@ pub type Obstacle = &'static str;
 /// A callee, and the pair of the types of its arguments and of its result in lanes.
 pub type LaneCall = (Snippet, Ty);
 
+/// What a sweep must be for some code in lanes to run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Need {
+    /// An unguarded attempt that can be repeated without lanes.
+    Retreat,
+    /// Any that is unguarded.
+    Unguarded,
+    /// One with `fast_math`.
+    FastMath,
+}
+
+/// What `stmt` needs, if it is a branch that holds code in lanes.
+pub fn need_of(stmt: &Stmt) -> Option<Need> {
+    let Stmt::If(_, then, _) = stmt else { return None };
+    if let Stmt::Let(_, Expr::Lanes(LaneOp::Ready(need, _), _)) = then.first()? { Some(*need) } else { None }
+}
+
 /// What has come of trying lanes on a function.
 pub struct Outcome {
     /// Its sweeps for a caller that has lanes.
     pub callee: Result<LaneSweeps, Obstacle>,
     /// Whether each loop of its joint sweep runs in lanes, by its counter.
     pub loops: Vec<(Var, Result<(), Obstacle>)>,
+    /// The counters of the innermost loops that do, each with what it needs.
+    pub innermost: Vec<(Var, Need)>,
 }
 
 /// Like [`reverse_with_dots`](crate::reverse_with_dots), with lanes wherever they can be had.
@@ -57,29 +83,53 @@ pub fn reverse(function: &mut Function) -> (Sweeps, Outcome, DottedSweeps) {
     let dotted = forward(function, &sweeps);
     let mut sweeps = tidy(function, sweeps);
     let loops = loops::run_in_lanes(&mut function.vars, &mut sweeps.joint);
+    let innermost = innermost::run_in_lanes(&mut function.vars, &mut [&mut sweeps.joint]);
+    innermost::run_in_lanes(&mut function.vars, &mut [&mut sweeps.forward, &mut sweeps.backward]);
     sweeps.blocks_mut().into_iter().for_each(|block| tune::shape(&mut function.vars, block));
-    (sweeps, Outcome { callee, loops }, dotted)
+    (sweeps, Outcome { callee, loops, innermost }, dotted)
+}
+
+/// Whether the runtime has a form of this function for lanes, which is a vector one under `fast_math`.
+fn has_vector_form(prim: Prim) -> bool {
+    use Prim::{Cos, Exp, Ln, Powf, Sigmoid, SigmoidSlope, Sin, Softplus, Tanh, TanhSlope};
+    matches!(prim, Exp | Ln | Sin | Cos | Tanh | Powf | Sigmoid | Softplus | TanhSlope | SigmoidSlope)
 }
 
 /// An operation on lanes that is not the same for each.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum LaneOp {
-    /// Whether this attempt may use lanes, and each of these callees has them.
-    Ready(Vec<LaneCall>),
+    /// Whether this attempt may use lanes, and each of these callees has them. It starts the first arm of a branch,
+    /// which only runs in a sweep that has what is needed.
+    Ready(Need, Vec<LaneCall>),
     /// Has the attempt repeated without lanes.
     GiveUp,
     /// The `usize`s from the operand upwards.
     Counters,
+    /// As many of those as the second operand says, and the first again in the idle lanes.
+    BusyCounters,
+    /// Each lane's neighbour in the second operand, and for the first lane the last of the first operand.
+    Delayed,
     /// A scalar in every lane, or lanes as they are.
     Spread,
-    /// What proves that the CPU has vectors. The next three take it.
+    /// What proves that the CPU has vectors. The next eight take it.
     Simd,
-    /// An operator in each lane.
+    /// The items of a slice, and its first again in the idle lanes.
+    Load,
+    /// Writes the first lanes to a slice.
+    Store,
+    /// As many lanes as the last operand says, and in the others what adds nothing.
+    Busy,
+    /// Adds the busy lanes' terms to one of the value's sums in order, or under `fast_math` to partial sums, which it
+    /// gives.
+    AddTerms,
+    /// An operator or a function in each lane.
     Arithmetic(Prim),
     /// The sum of the lanes.
     Total,
     /// Adds each lane to its own lane of a place, or all of them to a place that has none.
     Accumulate(Sign),
+    /// The same for a batch of neighbouring places.
+    AccumulateBatch(Sign),
     /// The second operand where the first holds, and the third elsewhere.
     Select,
     /// Whether any lane holds.

@@ -1,8 +1,8 @@
 //! Definitions in lanes. Arithmetic is done on all lanes at once, and anything else in a loop over them.
 
 use super::forms::{Form, lanes_of};
-use super::widen::{COUNTS, MIXES, Widener};
-use super::{LaneOp, Obstacle, WIDTH};
+use super::widen::{BRANCHES, COUNTS, MIXES, Widener};
+use super::{LaneOp, Obstacle, WIDTH, has_vector_form};
 use crate::rules::Prim;
 use crate::{
     Atom, Block, Effect, Expr, Foreign, Input, Kind, Mutability, Name, Place, Step, Stmt, Storage, Ty, Use, Var,
@@ -10,9 +10,17 @@ use crate::{
 
 const HOST: Obstacle = "it has code that Paladium cannot see into";
 
+/// Whether the host compiler may turn a power with this operand into another operation, as it does in the function.
+fn is_folded(operand: &Atom) -> bool {
+    operand.as_float().is_some_and(|value| (2.0 * value).fract() == 0.0 || value.log2().fract() == 0.0)
+}
+
 impl Widener<'_> {
     /// Appends the definition of `var`.
     pub(super) fn define(&mut self, var: Var, expr: Expr, out: &mut Block) -> Result<(), Obstacle> {
+        if let Expr::Lanes(op, inputs) = expr {
+            return self.spread_operands(var, op, inputs, out);
+        }
         self.check_host_code(&expr, self.vars[var].ty)?;
         let ty = self.vars[var].ty;
         let expr = match self.forms.of(var) {
@@ -27,6 +35,28 @@ impl Widener<'_> {
             _ => self.aggregate(var, expr, out)?,
         };
         out.push(Stmt::Let(var, expr));
+        Ok(())
+    }
+
+    /// Appends an operation that is on lanes already, but may be given floats that all share.
+    fn spread_operands(
+        &mut self,
+        var: Var,
+        op: LaneOp,
+        mut inputs: Vec<Input>,
+        out: &mut Block,
+    ) -> Result<(), Obstacle> {
+        for input in &mut inputs {
+            match input {
+                Input::Value(atom) if self.vars.types.is_float(self.vars.atom_ty(*atom)) => {
+                    *atom = self.spread(*atom, out)?
+                }
+                Input::Value(_) => {}
+                _ if self.mask.is_some() => return Err(BRANCHES),
+                _ => {}
+            }
+        }
+        out.push(Stmt::Let(var, Expr::Lanes(op, inputs)));
         Ok(())
     }
 
@@ -97,16 +127,29 @@ impl Widener<'_> {
                 let operands = if prim == Prim::Recip { vec![one, args[0]] } else { args };
                 return self.scalar(ty, Expr::prim(Prim::Div, operands), out);
             }
+            Expr::Prim(Prim::Powi, args, None) if args[1].as_int() == Some(2) => {
+                return self.arithmetic(Prim::Mul, &[args[0], args[0]], out);
+            }
             Expr::Prim(prim @ (Prim::Add | Prim::Sub | Prim::Mul | Prim::Div | Prim::Neg), args, None) => {
-                let mut inputs = vec![Input::Value(self.simd.into())];
-                for arg in args {
-                    inputs.push(Input::Value(self.spread(arg, out)?));
-                }
-                return Ok(Expr::Lanes(LaneOp::Arithmetic(prim), inputs));
+                return self.arithmetic(prim, &args, out);
+            }
+            Expr::Prim(prim, ref args, None)
+                if has_vector_form(prim) && self.varies(&expr) && !args.iter().any(is_folded) =>
+            {
+                self.check_idle_lanes(&expr)?;
+                return self.arithmetic(prim, args, out);
             }
             _ => self.one_by_one(ty, expr, out)?,
         };
         Ok(Expr::Atom(value))
+    }
+
+    fn arithmetic(&mut self, prim: Prim, args: &[Atom], out: &mut Block) -> Result<Expr, Obstacle> {
+        let mut inputs = vec![Input::Value(self.simd.into())];
+        for &arg in args {
+            inputs.push(Input::Value(self.spread(arg, out)?));
+        }
+        Ok(Expr::Lanes(LaneOp::Arithmetic(prim), inputs))
     }
 
     fn taken(&mut self, ty: Ty, expr: Expr, out: &mut Block) -> Result<Expr, Obstacle> {

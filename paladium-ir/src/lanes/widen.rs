@@ -4,7 +4,8 @@ use super::forms::{Form, Forms};
 use super::{LaneCall, LaneOp, Obstacle};
 use crate::{Atom, Block, Exit, Expr, Input, IntOp, Label, Name, Place, Sign, Stmt, TapeOp, Ty, Var, Vars};
 
-const BRANCHES: Obstacle = "its iterations may take different branches, in which there is more than light arithmetic";
+pub const BRANCHES: Obstacle =
+    "its iterations may take different branches, in which there is more than light arithmetic";
 pub const COUNTS: Obstacle = "its iterations differ in a length or a trip count";
 pub const MIXES: Obstacle = "it copies, reorders or picks from a sequence in a way that differs between iterations";
 
@@ -142,7 +143,9 @@ impl<'a> Widener<'a> {
             let nothing = self.spread(Atom::float(if sign == Sign::Plus { -0.0 } else { 0.0 }, scalar), out)?;
             term = self.op(out, lanes, LaneOp::Select, [mask.into(), term, nothing]);
         }
-        if self.common_form(&place)? == Form::Shared {
+        self.common_form(&place)?;
+        let may_be_sink = self.vars.is_field(&place) || !self.vars.types.is_float(self.vars.place_ty(&place));
+        if form == Form::Shared && may_be_sink {
             let total = self.op(out, scalar, LaneOp::Total, [self.simd.into(), term]);
             out.push(Stmt::Accumulate(place, sign, total));
         } else {

@@ -48,11 +48,24 @@ impl Strides {
         Some(offset)
     }
 
+    /// Whether `var` advances by one with the counter.
+    pub fn advances(&self, var: Var) -> bool {
+        self.offsets.contains_key(&var)
+    }
+
+    /// Whether the loop defines or writes `var`.
+    pub fn varies(&self, var: Var) -> bool {
+        self.varying.contains(&var)
+    }
+
+    /// Whether every iteration reaches the same part through `place`.
+    pub fn is_steady(&self, place: &Place) -> bool {
+        !place.atoms().filter_map(Atom::var).any(|var| self.varies(var))
+    }
+
     /// The position of the step at which `place` first varies, and its offset, if it advances by one there.
     pub fn step_of(&self, place: &Place) -> Option<(usize, &Offset)> {
-        let varies = |step: &Step| {
-            Place::from(place.root).then(*step).atoms().filter_map(Atom::var).any(|var| self.varying.contains(&var))
-        };
+        let varies = |step: &Step| !self.is_steady(&Place::from(place.root).then(*step));
         let at = place.path.iter().position(varies)?;
         let Step::Index(Atom::Var(index)) = place.path[at] else { return None };
         Some((at, self.offsets.get(&index)?))

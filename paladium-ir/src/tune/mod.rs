@@ -4,13 +4,16 @@ mod affine;
 mod factors;
 mod order;
 mod rows;
+mod skips;
 mod stencil;
 mod strips;
 mod sums;
 mod views;
 
+pub use affine::Strides;
+pub use order::is_independent;
 pub use strips::set_terms_aside;
-pub use views::take_plain_views;
+pub use views::{take_plain_views, take_views_for_groups};
 
 use crate::{Block, Var, Vars, simplify};
 

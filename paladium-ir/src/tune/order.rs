@@ -3,30 +3,29 @@
 use std::collections::HashMap;
 
 use super::affine::Strides;
-use crate::{Access, Block, Stmt, Vars};
+use crate::{Access, Block, Stmt, Var, Vars};
 
 /// Runs the pass.
 pub fn ascend(vars: &Vars, block: &mut Block) {
     for stmt in block {
         stmt.blocks_mut().for_each(|inner| ascend(vars, inner));
-        let is_free = is_independent(vars, stmt);
+        let is_reversed = matches!(stmt, Stmt::For(counted) if counted.descending) && !stmt.any(&Stmt::uses_tape);
+        let is_free = is_reversed && is_independent(vars, stmt, |_| false);
         if let Stmt::For(counted) = stmt {
             counted.descending &= !is_free;
         }
     }
 }
 
-/// Whether each variable that the loop writes is only added to, or only used at one item for each iteration.
-fn is_independent(vars: &Vars, stmt: &Stmt) -> bool {
+/// Whether each variable that the loop writes is only added to, or only used at one item for each iteration, or is
+/// `exempt`.
+pub fn is_independent(vars: &Vars, stmt: &Stmt, exempt: impl Fn(Var) -> bool) -> bool {
     let Stmt::For(counted) = stmt else { return false };
-    if !counted.descending || stmt.any(&Stmt::uses_tape) {
-        return false;
-    }
     let (locals, written) = (stmt.locals(), stmt.written(vars));
     let strides = Strides::of(counted, &locals | &written);
     let mut uses = HashMap::<_, Vec<_>>::new();
     stmt.places(&mut |place, access| {
-        if written.contains(&place.root) && !locals.contains(&place.root) {
+        if written.contains(&place.root) && !locals.contains(&place.root) && !exempt(place.root) {
             uses.entry(place.root)
                 .or_default()
                 .push((access, strides.step_of(place).map(|(at, _)| &place.path[..=at])));

@@ -61,17 +61,15 @@ pub fn carry(
         None => stmt,
     };
     let body = &mut counted.body;
-    for (distance, &sum) in sums.iter().enumerate() {
-        let mut total = vars.define(body, ty, Expr::Read(sum.into()));
-        if let Some(&waiting) = carried.get(distance) {
-            let waiting = vars.define(body, ty, Expr::Read(waiting.into()));
-            total = vars.define(body, ty, Expr::prim(Prim::Add, [total.into(), waiting.into()]));
-        }
-        body.push(match distance.checked_sub(1) {
-            Some(nearer) => Stmt::Store(carried[nearer].into(), total.into()),
-            None => guarded(Stmt::Accumulate(Place::from(view).at(counted.counter), Sign::Plus, total.into())),
-        });
+    // From the farthest item in, so that each variable is read just before it is overwritten.
+    let mut total = vars.define(body, ty, Expr::Read(sums[carried.len()].into()));
+    for (&waiting, &sum) in carried.iter().zip(&sums).rev() {
+        let waited = vars.define(body, ty, Expr::Read(waiting.into()));
+        body.push(Stmt::Store(waiting.into(), total.into()));
+        let own = vars.define(body, ty, Expr::Read(sum.into()));
+        total = vars.define(body, ty, Expr::prim(Prim::Add, [own.into(), waited.into()]));
     }
+    body.push(guarded(Stmt::Accumulate(Place::from(view).at(counted.counter), Sign::Plus, total.into())));
     for (distance, &left) in carried.iter().enumerate() {
         let (index, left) =
             (plus(vars, after, counted.count, Atom::index(distance)), vars.define(after, ty, Expr::Read(left.into())));

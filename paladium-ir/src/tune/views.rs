@@ -7,8 +7,8 @@
 use std::collections::HashSet;
 
 use super::affine::{Offset, Strides, plus};
-use super::{rows, stencil, strips, sums};
-use crate::lanes::is_in_lanes;
+use super::{rows, skips, stencil, strips, sums};
+use crate::lanes::need_of;
 use crate::{
     Access, Atom, Block, Comparison, Effect, Expr, For, Kind, Mutability, Place, Step, Stmt, Storage, TangentInfo, Ty,
     Use, Var, Vars, contains,
@@ -37,6 +37,8 @@ enum Standing {
     Part,
     /// Its floats are about to get lanes, so it needs nothing but its views.
     InLanes,
+    /// Its own iterations are about to get lanes, in which a stencil must add to each item once too.
+    InGroups,
 }
 
 /// Runs the pass.
@@ -50,14 +52,21 @@ pub fn take_plain_views(vars: &mut Vars, block: &mut Block) {
     crate::simplify::remove_dead(vars, block);
 }
 
+/// Takes the views of a loop whose iterations will run side by side.
+pub fn take_views_for_groups(vars: &mut Vars, block: &mut Block) {
+    shape_loops(vars, block, Standing::InGroups);
+    crate::simplify::remove_dead(vars, block);
+}
+
 fn shape_loops(vars: &mut Vars, block: &mut Block, standing: Standing) {
-    for stmt in block.iter_mut().filter(|stmt| !is_in_lanes(stmt)) {
+    for stmt in block.iter_mut().filter(|stmt| need_of(stmt).is_none()) {
         let is_innermost =
             matches!(stmt, Stmt::For(_)) && !stmt.blocks().flatten().any(|inner| inner.any(&stands_in_the_way));
         if is_innermost {
             shape_loop(vars, stmt, standing);
         } else {
-            let standing = if stmt.is_loop() && standing != Standing::InLanes { Standing::Nested } else { standing };
+            let is_scalar = !matches!(standing, Standing::InLanes | Standing::InGroups);
+            let standing = if stmt.is_loop() && is_scalar { Standing::Nested } else { standing };
             stmt.blocks_mut().for_each(|inner| shape_loops(vars, inner, standing));
         }
     }
@@ -100,9 +109,13 @@ fn shape_loop(vars: &mut Vars, stmt: &mut Stmt, standing: Standing) {
         counted.disjoint.clear();
     }
     match ordered {
-        _ if standing == Standing::InLanes => {}
+        _ if matches!(standing, Standing::InLanes | Standing::InGroups) => {}
         Some(ordered) => {
             strips::cut(vars, counted, &ordered, &mut before);
+            shape_loops(vars, &mut counted.body, Standing::Part);
+        }
+        None if standing == Standing::Outermost && skips::is_search(vars, counted, &written) => {
+            skips::cut(vars, counted, &mut before);
             shape_loops(vars, &mut counted.body, Standing::Part);
         }
         None if standing == Standing::Nested && rows::is_row(vars, counted) => {

@@ -195,7 +195,7 @@ impl Printer<'_> {
                 let mode = self.fixed("mode");
                 quote!(#mode.times)
             }
-            (Prim::Chain | Prim::Quotient, _) => {
+            (Prim::Chain | Prim::Quotient | Prim::Tanh, _) => {
                 let (mode, name) = (self.fixed("mode"), Ident::new(prim.name(), Span::call_site()));
                 quote!(#mode.#name)
             }

@@ -1,6 +1,6 @@
 //! Code in lanes as Rust: its operations, its calls, and a function's sweeps for a caller that has lanes.
 
-use paladium_ir::lanes::{LaneCall, LaneOp, LaneSweeps};
+use paladium_ir::lanes::{LaneCall, LaneOp, LaneSweeps, Need};
 use paladium_ir::{Arg, Atom, Block, Call, Input, Kind, Mutability, Name, Sign, Sweep, Ty, Var};
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
@@ -19,19 +19,28 @@ pub fn item_ident(position: usize) -> Ident {
 impl Printer<'_> {
     /// An operation across lanes.
     pub fn lane_op(&mut self, op: &LaneOp, inputs: &[Input]) -> TokenStream {
-        let (rt, tape) = (self.rt.clone(), self.fixed("tape"));
+        let (rt, [mode, tape]) = (self.rt.clone(), ["mode", "tape"].map(|part| self.fixed(part)));
         let function = match op {
-            LaneOp::Ready(calls) => {
+            LaneOp::Ready(need, calls) => {
                 let callees = self.lanes_are_ready(calls, quote!(#DEEPEST_CALL));
                 let mut floats: Vec<_> = self.host.generic_floats.iter().copied().collect();
                 floats.sort_by_key(|name| name.0);
                 let floats = floats.into_iter().map(|name| self.snippet(name));
-                return quote!((#(#rt::Simd::suits::<#floats>() &&)* #tape.takes_lanes() && #callees));
+                let may_retreat = (*need == Need::Retreat).then(|| quote!(#tape.takes_lanes() &&));
+                return quote!((#(#rt::suits_lanes::<#floats>() &&)* #may_retreat #callees));
             }
             LaneOp::GiveUp => quote!(#tape.give_up_lanes),
             LaneOp::Counters => quote!(#rt::lanes::counters),
             LaneOp::Spread => quote!(#rt::lanes::Spread::spread),
-            LaneOp::Simd => quote!(#rt::Simd::new),
+            LaneOp::BusyCounters => quote!(#rt::lanes::busy_counters),
+            LaneOp::Delayed => quote!(#rt::lanes::delayed),
+            LaneOp::Simd => return quote!(#rt::Simd(#mode)),
+            LaneOp::Load => quote!(#rt::Simd::load),
+            LaneOp::Store => quote!(#rt::Simd::store),
+            LaneOp::AddTerms => quote!(#rt::Simd::add_terms),
+            LaneOp::AccumulateBatch(Sign::Plus) => quote!(#rt::LaneItem::add_batch),
+            LaneOp::AccumulateBatch(Sign::Minus) => quote!(#rt::LaneItem::sub_batch),
+            LaneOp::Busy => quote!(#rt::Simd::busy),
             LaneOp::Arithmetic(prim) => {
                 let name = format_ident!("{}", prim.name());
                 quote!(#rt::Simd::#name)
@@ -50,6 +59,13 @@ impl Printer<'_> {
             Input::Writes(place) => self.borrow(place, Mutability::Mutable),
         });
         quote!(#function(#(#inputs),*))
+    }
+
+    /// `code`, in a closure that is not even compiled for a sweep that lacks what it needs.
+    pub fn only_with(&mut self, need: Need, code: TokenStream) -> TokenStream {
+        let (mode, method) =
+            (self.fixed("mode"), if need == Need::FastMath { quote!(if_fast) } else { quote!(if_tuned) });
+        quote!(#mode.#method(#[inline(always)] || { #code });)
     }
 
     fn lanes_are_ready(&mut self, calls: &[LaneCall], depth: TokenStream) -> TokenStream {
@@ -76,17 +92,17 @@ impl Printer<'_> {
     /// A call whose arguments and result have the types of `signature`.
     pub fn call_in_lanes(&mut self, call: &Call, signature: Ty) -> TokenStream {
         let (sweeps, witness) = self.sweeps_in_lanes((call.callee, signature));
-        let (rt, [tape, saved]) = (self.rt.clone(), ["tape", "saved"].map(|part| self.fixed(part)));
+        let (rt, [mode, tape, saved]) = (self.rt.clone(), ["mode", "tape", "saved"].map(|part| self.fixed(part)));
         let args: Vec<TokenStream> = call.args.iter().map(|arg| self.lane_arg(arg)).collect();
         let value = match &call.sweep {
             Sweep::Plain | Sweep::Dotted(_) => unreachable!("only sweeps without dots have lanes"),
             Sweep::Forward(given) => {
                 let given = given.iter().map(|&flag| self.atom(flag));
-                quote!(#sweeps.forward_lanes(#witness, #tape, [#(#given),*], (#(#args,)*)))
+                quote!(#sweeps.forward_lanes(#witness, #mode, #tape, [#(#given),*], (#(#args,)*)))
             }
             Sweep::Fused { slots, seed, .. } => {
                 let (slots, seed) = (self.slots(slots, call), self.atom(*seed));
-                quote!(#sweeps.fused_lanes(#witness, #tape, (#(#args,)*), #slots, #seed))
+                quote!(#sweeps.fused_lanes(#witness, #mode, #tape, (#(#args,)*), #slots, #seed))
             }
             Sweep::Backward { again, slots, seed } => {
                 let types = self.parts(self.parts(signature)[0]);
@@ -94,7 +110,7 @@ impl Printer<'_> {
                     again.iter().zip(types).map(|(again, ty)| self.lane_again(again.as_ref(), ty)).collect();
                 let (slots, seed) =
                     (self.slots(slots, call), seed.map_or(quote!(#rt::empty()), |seed| self.atom(seed).0));
-                quote!(#sweeps.backward_lanes(#witness, #saved, (#(#again,)*), #slots, #seed))
+                quote!(#sweeps.backward_lanes(#witness, #mode, #saved, (#(#again,)*), #slots, #seed))
             }
         };
         call.result.map_or(quote!(#value;), |result| self.define(result, Code(value, Level::Primary)))
@@ -133,8 +149,8 @@ pub fn callee(
 ) -> Option<TokenStream> {
     let mut writer = Writer { lanes, krate, printer };
     let (rt, attributes) = (writer.printer.rt.clone(), super::contract::attributes());
-    let [tape, saved, given, again, slots, seed, depth, args, site] =
-        ["tape", "saved", "given", "again", "slots", "seed", "depth", "args", "site"]
+    let [mode, tape, saved, given, again, slots, seed, depth, args, site] =
+        ["mode", "tape", "saved", "given", "again", "slots", "seed", "depth", "args", "site"]
             .map(|part| writer.printer.fixed(part));
     let printer = &writer.printer;
     let types: Vec<_> = lanes.params.iter().map(|&param| printer.spell(writer.passed_ty(param))).collect();
@@ -173,13 +189,13 @@ pub fn callee(
             pub fn lanes_are_ready #generics(#start, #depth: u32) -> bool #bounds #are_ready
 
             #attributes
-            pub fn forward_lanes #generics(#start, #tape: &mut #rt::Tape, #given: [bool; #arity], #args: (#(#types,)*)) -> #output #bounds #forward
+            pub fn forward_lanes #generics(#start, #mode: impl #rt::Mode, #tape: &mut #rt::Tape, #given: [bool; #arity], #args: (#(#types,)*)) -> #output #bounds #forward
 
             #attributes
-            pub fn backward_lanes #generics(#start, #saved: &mut #rt::Saved<'_>, #again: (#(::core::option::Option<#types>,)*), #adjoints) #bounds #backward
+            pub fn backward_lanes #generics(#start, #mode: impl #rt::Mode, #saved: &mut #rt::Saved<'_>, #again: (#(::core::option::Option<#types>,)*), #adjoints) #bounds #backward
 
             #attributes
-            pub fn fused_lanes #generics(#start, #tape: &mut #rt::Tape, #args: (#(#types,)*), #adjoints) -> #output #bounds #fused
+            pub fn fused_lanes #generics(#start, #mode: impl #rt::Mode, #tape: &mut #rt::Tape, #args: (#(#types,)*), #adjoints) -> #output #bounds #fused
         }
     })
 }
@@ -292,8 +308,8 @@ impl Writer<'_> {
             });
             return self.computing(open, &self.lanes.sweeps.joint, TokenStream::new());
         }
-        let [site, tape, args, slots, seed, mark, result] =
-            ["site", "tape", "args", "slots", "seed", "start", "value"].map(|part| self.printer.fixed(part));
+        let [site, mode, tape, args, slots, seed, mark, result] =
+            ["site", "mode", "tape", "args", "slots", "seed", "start", "value"].map(|part| self.printer.fixed(part));
         let given: Vec<bool> =
             self.lanes.params.iter().map(|&param| self.printer.vars.types.is_copy(self.passed_ty(param))).collect();
         let again = names.iter().zip(&given).map(|(name, &given)| {
@@ -301,8 +317,8 @@ impl Writer<'_> {
         });
         quote!({
             let ((#(#names,)*), #mark) = (#args, #tape.mark());
-            let #result = self.forward_lanes(#site, #tape, [#(#given),*], (#(#names,)*));
-            self.backward_lanes(#site, &mut #tape.saved(), (#(#again,)*), #slots, #seed);
+            let #result = self.forward_lanes(#site, #mode, #tape, [#(#given),*], (#(#names,)*));
+            self.backward_lanes(#site, #mode, &mut #tape.saved(), (#(#again,)*), #slots, #seed);
             #tape.rewind(#mark);
             #result
         })

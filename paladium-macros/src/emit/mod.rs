@@ -22,7 +22,7 @@ mod program;
 mod stmt;
 mod sweeps;
 
-use paladium_ir::lanes::Outcome;
+use paladium_ir::lanes::{Need, Outcome};
 use paladium_ir::{DottedSweeps, Stmt, Sweeps, contains};
 use proc_macro2::{Ident, TokenStream};
 use quote::{quote, quote_spanned};
@@ -167,7 +167,31 @@ impl Derivatives {
                 matches!(self.source, Source::Trait),
             ),
         };
-        write(Entries { interface: &self.interface(), is_copy, dispatches })
+        write(Entries {
+            interface: &self.interface(),
+            is_copy,
+            dispatches,
+            paths: self.paths(),
+            is_fast: self.options.fast_math,
+        })
+    }
+
+    /// The runtime's paths that an attempt is compiled for besides the portable one, from the widest. They only matter
+    /// to lanes, and AVX-512 only pays with the functions of `fast_math`.
+    fn paths(&self) -> &'static [&'static str] {
+        let (lanes, body) = match &self.source {
+            Source::Body(body) if let Some(lanes) = &body.2 => (lanes, &body.0.function.body),
+            Source::Trait if !cfg!(debug_assertions) => return &["avx2"],
+            _ => return &[],
+        };
+        let has_calls = contains(body, |stmt| matches!(stmt, Stmt::Call(call) if call.fuses));
+        let has_lanes = lanes.loops.iter().any(|(_, lanes)| lanes.is_ok())
+            || lanes.innermost.iter().any(|&(_, need)| self.options.fast_math || need == Need::Unguarded);
+        match (has_calls || has_lanes, self.options.fast_math) {
+            (true, true) => &["avx512", "avx2"],
+            (true, false) => &["avx2"],
+            (false, _) => &[],
+        }
     }
 
     /// Adds the sweeps, and the types that they and the public calls name.

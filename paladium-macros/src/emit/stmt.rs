@@ -234,6 +234,11 @@ impl Printer<'_> {
             },
             Stmt::Call(call) if let Some(signature) = call.lanes => self.call_in_lanes(call, signature),
             Stmt::Call(call) => self.call(call),
+            Stmt::If(condition, then, _) if let Some(need) = paladium_ir::lanes::need_of(stmt) => {
+                let (condition, then) = (self.atom(*condition), self.block(then));
+                let lanes = self.only_with(need, then);
+                quote!(if #condition { #lanes })
+            }
             Stmt::If(condition, then, otherwise) => {
                 let condition = self.atom(*condition);
                 match (self.block(then), self.block(otherwise)) {

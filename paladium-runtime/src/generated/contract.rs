@@ -1,10 +1,37 @@
 //! What differentiable functions pass to one another. `docs/architecture.md` describes the contract.
 
-use super::{Witness, witness};
+use super::{Path, Portable, Simd, Witness, witness};
 use crate::{Scalar, Tangent, prim};
 
-/// How the chain rule multiplies.
-pub trait Mode: Copy {
+/// How the chain rule multiplies, and what instructions there are.
+pub trait Mode: Copy + Send + Sync {
+    /// The instructions that the sweep is compiled for.
+    type Path: Path;
+
+    /// Whether `fast_math` has been asked for.
+    const IS_FAST: bool = false;
+
+    /// The proof that the CPU has those instructions.
+    fn path(self) -> Self::Path;
+
+    /// Runs `lanes` if the mode is [`Tuned`]. In any other, it is not even compiled.
+    #[inline(always)]
+    fn if_tuned(self, _lanes: impl FnOnce()) {}
+
+    /// Likewise if it has `fast_math`.
+    #[inline(always)]
+    fn if_fast(self, lanes: impl FnOnce()) {
+        if Self::IS_FAST {
+            lanes();
+        }
+    }
+
+    /// `tanh`, which is the one function whose form for `fast_math` beats `std`'s on a single float.
+    #[inline(always)]
+    fn tanh<T: Scalar>(self, x: T) -> T {
+        if Self::IS_FAST { Simd(self).one_tanh(x) } else { prim::tanh(x) }
+    }
+
     /// Who chose between forward and reverse mode.
     type Chooser: Chooser;
 
@@ -56,12 +83,29 @@ pub struct Guarded;
 #[derive(Clone, Copy)]
 pub struct Unguarded;
 
+/// [`Unguarded`] on the path `P`, and with `fast_math` if `FAST`.
+#[derive(Clone, Copy)]
+pub struct Tuned<P, const FAST: bool>(pub P);
+
 /// The mode `M`, in a sweep that the user has not asked for by name.
 #[derive(Clone, Copy)]
 pub struct Picking<M>(pub M);
 
 impl<M: Mode> Mode for Picking<M> {
+    type Path = M::Path;
     type Chooser = Compiler;
+
+    const IS_FAST: bool = M::IS_FAST;
+
+    #[inline(always)]
+    fn path(self) -> M::Path {
+        self.0.path()
+    }
+
+    #[inline(always)]
+    fn if_tuned(self, lanes: impl FnOnce()) {
+        self.0.if_tuned(lanes);
+    }
 
     #[inline(always)]
     fn chain<T: Scalar>(self, a: T, b: T) -> T {
@@ -80,7 +124,13 @@ impl<M: Mode> Mode for Picking<M> {
 }
 
 impl Mode for Guarded {
+    type Path = Portable;
     type Chooser = User;
+
+    #[inline(always)]
+    fn path(self) -> Portable {
+        Portable
+    }
 
     #[inline(always)]
     fn chain<T: Scalar>(self, a: T, b: T) -> T {
@@ -107,7 +157,13 @@ fn rare_chain<T: Scalar>(a: T, b: T) -> T {
 }
 
 impl Mode for Unguarded {
+    type Path = Portable;
     type Chooser = User;
+
+    #[inline(always)]
+    fn path(self) -> Portable {
+        Portable
+    }
 
     #[inline(always)]
     fn chain<T: Scalar>(self, a: T, b: T) -> T {
@@ -117,6 +173,33 @@ impl Mode for Unguarded {
     #[inline(always)]
     fn quotient<T: Scalar>(self, a: T, b: T) -> T {
         a * b.recip()
+    }
+}
+
+impl<P: Path, const FAST: bool> Mode for Tuned<P, FAST> {
+    type Path = P;
+    type Chooser = User;
+
+    const IS_FAST: bool = FAST;
+
+    #[inline(always)]
+    fn path(self) -> P {
+        self.0
+    }
+
+    #[inline(always)]
+    fn if_tuned(self, lanes: impl FnOnce()) {
+        lanes();
+    }
+
+    #[inline(always)]
+    fn chain<T: Scalar>(self, a: T, b: T) -> T {
+        Unguarded.chain(a, b)
+    }
+
+    #[inline(always)]
+    fn quotient<T: Scalar>(self, a: T, b: T) -> T {
+        Unguarded.quotient(a, b)
     }
 }
 

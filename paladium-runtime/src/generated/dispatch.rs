@@ -1,22 +1,17 @@
 //! Runs a sweep with AVX2 if the CPU has it.
 
+use super::{Path, avx2};
+
 /// Calls `sweep`, which must be `#[inline(always)]` to be compiled for the CPU's features.
 ///
-/// AVX-512 is not used: LLVM then leaves loops of up to 32 items to their scalar remainder, which costs more than
-/// long loops gain. No feature changes a result, since Rust never fuses or reorders floating-point arithmetic.
+/// AVX-512 is only for `fast_math`: with it, LLVM leaves loops of up to 32 items to their scalar remainder, which costs more
+/// than long loops gain. No feature changes a result, since Rust never fuses or reorders floating-point arithmetic.
 #[inline(always)]
 pub fn dispatch<R>(sweep: impl FnOnce() -> R) -> R {
-    #[cfg(all(target_arch = "x86_64", not(debug_assertions), not(target_feature = "avx2")))]
+    if const { cfg!(all(not(debug_assertions), not(target_feature = "avx2"))) }
+        && let Some(path) = avx2()
     {
-        #[target_feature(enable = "avx2,fma")]
-        fn with_avx2<R>(sweep: impl FnOnce() -> R) -> R {
-            sweep()
-        }
-
-        if std::arch::is_x86_feature_detected!("avx2") && std::arch::is_x86_feature_detected!("fma") {
-            // SAFETY: the CPU has the features that the function is compiled for.
-            return unsafe { with_avx2(sweep) };
-        }
+        return path.run(sweep);
     }
     sweep()
 }

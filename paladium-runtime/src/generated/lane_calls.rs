@@ -1,6 +1,6 @@
 //! Finds a callee's sweeps in lanes, which only some functions have.
 
-use super::{Saved, Tape, Witness};
+use super::{Mode, Saved, Tape, Witness};
 
 /// Sweeps that can run in lanes. `Signature` is the pair of the types of their arguments and of their result.
 pub trait TakesLanes<Signature> {}
@@ -37,14 +37,37 @@ impl NoLanes {
         false
     }
 
-    pub fn forward_lanes<A, Y>(self, _: Witness<(A, Y)>, _: &mut Tape, _given: impl Sized, _args: A) -> Y {
+    pub fn forward_lanes<A, Y>(
+        self,
+        _: Witness<(A, Y)>,
+        _: impl Mode,
+        _: &mut Tape,
+        _given: impl Sized,
+        _args: A,
+    ) -> Y {
         super::never()
     }
 
-    pub fn backward_lanes<A, Y>(self, _: Witness<(A, Y)>, _: &mut Saved, _again: impl Sized, _slots: impl Sized, _: Y) {
+    pub fn backward_lanes<A, Y>(
+        self,
+        _: Witness<(A, Y)>,
+        _: impl Mode,
+        _: &mut Saved,
+        _again: impl Sized,
+        _slots: impl Sized,
+        _: Y,
+    ) {
     }
 
-    pub fn fused_lanes<A, Y>(self, _: Witness<(A, Y)>, _: &mut Tape, _args: A, _slots: impl Sized, _seed: Y) -> Y {
+    pub fn fused_lanes<A, Y>(
+        self,
+        _: Witness<(A, Y)>,
+        _: impl Mode,
+        _: &mut Tape,
+        _args: A,
+        _slots: impl Sized,
+        _seed: Y,
+    ) -> Y {
         super::never()
     }
 }

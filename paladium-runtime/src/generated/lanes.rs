@@ -1,27 +1,63 @@
 //! Numbers in vector lanes, one for each of the iterations that run side by side.
 
+use core::fmt::Debug;
 use core::ops::{Index, IndexMut};
 
 use bytemuck::{Pod, Zeroable};
 use paladium_ir::lanes::WIDTH;
 
 use super::{Floats, Record};
-use crate::{Differentiable, Scalar, Tangent};
+use crate::{Differentiable, Dual, Scalar, Tangent};
 
 /// A `T` for each lane.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[repr(C, align(32))]
-pub struct Lanes<T>([T; WIDTH]);
+#[repr(C)]
+pub struct Lanes<T: Lane>([T; WIDTH], [T::Aligner; 0]);
 
-impl<T> Lanes<T> {
+/// What a lane can hold.
+pub trait Lane: Copy {
+    /// A type with the alignment of the lanes, which is no more than their size.
+    type Aligner: Copy + Debug + Default + PartialEq + Send;
+}
+
+/// Keeps eight `f32`s within a line of the cache.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[repr(align(32))]
+pub struct HalfLine;
+
+/// Keeps eight `f64`s within one.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[repr(align(64))]
+pub struct WholeLine;
+
+macro_rules! lanes {
+    ($aligner:ty: $($item:ty)*) => {$(
+        impl Lane for $item {
+            type Aligner = $aligner;
+        }
+    )*};
+}
+lanes!(HalfLine: f32);
+lanes!(WholeLine: f64);
+lanes!((): bool u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize);
+
+impl<T> Lane for &[T] {
+    type Aligner = ();
+}
+
+impl<T: Scalar> Lane for Dual<T> {
+    type Aligner = ();
+}
+
+impl<T: Lane> Lanes<T> {
     /// Written out, since `array::from_fn` may not be inlined into the code that has the CPU's features.
     #[inline(always)]
     pub(super) fn from_fn(each: impl Fn(usize) -> T) -> Self {
-        Lanes([each(0), each(1), each(2), each(3), each(4), each(5), each(6), each(7)])
+        Lanes([each(0), each(1), each(2), each(3), each(4), each(5), each(6), each(7)], [])
     }
 }
 
-impl<T> Index<usize> for Lanes<T> {
+impl<T: Lane> Index<usize> for Lanes<T> {
     type Output = T;
 
     #[inline(always)]
@@ -30,7 +66,7 @@ impl<T> Index<usize> for Lanes<T> {
     }
 }
 
-impl<T> IndexMut<usize> for Lanes<T> {
+impl<T: Lane> IndexMut<usize> for Lanes<T> {
     #[inline(always)]
     fn index_mut(&mut self, lane: usize) -> &mut T {
         &mut self.0[lane]
@@ -38,19 +74,19 @@ impl<T> IndexMut<usize> for Lanes<T> {
 }
 
 /// A `T` that all lanes share, or one for each.
-pub trait Spread<T> {
+pub trait Spread<T: Lane> {
     /// A `T` in each lane.
     fn spread(self) -> Lanes<T>;
 }
 
-impl<T: Copy> Spread<T> for T {
+impl<T: Lane> Spread<T> for T {
     #[inline(always)]
     fn spread(self) -> Lanes<T> {
-        Lanes([self; WIDTH])
+        Lanes([self; WIDTH], [])
     }
 }
 
-impl<T> Spread<T> for Lanes<T> {
+impl<T: Lane> Spread<T> for Lanes<T> {
     #[inline(always)]
     fn spread(self) -> Lanes<T> {
         self
@@ -63,9 +99,21 @@ pub fn counters(start: usize) -> Lanes<usize> {
     Lanes::from_fn(|lane| start + lane)
 }
 
+/// The first `len` of those. The idle lanes repeat the first.
+#[inline(always)]
+pub fn busy_counters(start: usize, len: usize) -> Lanes<usize> {
+    Lanes::from_fn(|lane| if lane < len { start + lane } else { start })
+}
+
+/// What each lane's iteration is handed by the one before it, where `earlier` is what the last group handed on.
+#[inline(always)]
+pub fn delayed<T: Lane>(earlier: Lanes<T>, handed: Lanes<T>) -> Lanes<T> {
+    Lanes::from_fn(|lane| if lane == 0 { earlier[WIDTH - 1] } else { handed[lane - 1] })
+}
+
 /// `then` in the lanes of `mask`, and `otherwise` in the others.
 #[inline(always)]
-pub fn select<T: Copy>(mask: Lanes<bool>, then: Lanes<T>, otherwise: Lanes<T>) -> Lanes<T> {
+pub fn select<T: Lane>(mask: Lanes<bool>, then: Lanes<T>, otherwise: Lanes<T>) -> Lanes<T> {
     Lanes::from_fn(|lane| core::hint::select_unpredictable(mask[lane], then[lane], otherwise[lane]))
 }
 
@@ -76,7 +124,7 @@ pub fn any(mask: Lanes<bool>) -> bool {
 }
 
 /// What the lanes must agree on to take one path.
-pub trait Extent: Copy {
+pub trait Extent: Lane {
     /// A count itself, or a slice's length.
     fn extent(self) -> usize;
 }
@@ -102,12 +150,12 @@ pub fn agree(lanes: Lanes<impl Extent>) -> bool {
 }
 
 /// The items of a slice for each lane, side by side.
-pub struct Transposed<'a, T> {
+pub struct Transposed<'a, T: Lane> {
     rows: Lanes<&'a [T]>,
     items: Vec<Lanes<T>>,
 }
 
-impl<T> Default for Transposed<'_, T> {
+impl<T: Lane> Default for Transposed<'_, T> {
     #[inline(always)]
     fn default() -> Self {
         Transposed { rows: Lanes::default(), items: Vec::new() }
@@ -116,7 +164,7 @@ impl<T> Default for Transposed<'_, T> {
 
 /// The items of `rows`, which all have one length. They are not copied again if `buffer` has them already.
 #[inline(always)]
-pub fn transpose<'a, 'b, T: Copy>(buffer: &'b mut Transposed<'a, T>, rows: Lanes<&'a [T]>) -> &'b [Lanes<T>] {
+pub fn transpose<'a, 'b, T: Lane>(buffer: &'b mut Transposed<'a, T>, rows: Lanes<&'a [T]>) -> &'b [Lanes<T>] {
     let len = rows[0].len();
     let moved =
         (0..WIDTH).fold(0, |found, lane| found | (rows[lane].as_ptr().addr() ^ buffer.rows[lane].as_ptr().addr()));
@@ -133,7 +181,7 @@ pub fn transpose<'a, 'b, T: Copy>(buffer: &'b mut Transposed<'a, T>, rows: Lanes
     &buffer.items[..len]
 }
 
-// SAFETY: it is an array of floats. Each has a multiple of four bytes, so the alignment adds no padding.
+// SAFETY: it is an array of floats. Its alignment divides its size, and so adds no padding.
 unsafe impl<T: Scalar> Zeroable for Lanes<T> {}
 
 // SAFETY: as above.

@@ -168,7 +168,7 @@ impl Tape {
     /// Whether a sweep may run loops in lanes.
     #[inline(always)]
     pub fn takes_lanes(&self) -> bool {
-        self.allowed & LANES != 0 && super::Simd::is_available()
+        self.allowed & LANES != 0
     }
 
     /// Reports that lanes have added to the gradient, and then disagreed.
@@ -230,7 +230,10 @@ fn grown(mut lines: Vec<Line>, outside: &[u64], top: usize, count: usize) -> Vec
         lines = SPARE.try_with(|[last, other]| last.replace(other.take())).unwrap_or_default();
     }
     if needed > lines.len() {
-        lines.resize(needed.max(2 * lines.len()), Line::default());
+        // The memory is kept for later calls, so growing is rare and can afford small steps.
+        let len = needed.max(lines.len() + lines.len() / 8);
+        lines.reserve_exact(len - lines.len());
+        lines.resize(len, Line::default());
     }
     bytemuck::cast_slice_mut(&mut lines)[..outside.len()].copy_from_slice(outside);
     lines
