@@ -1,8 +1,4 @@
-// Serves one workload's value and gradient to benches/workloads/enzyme.rs, in native byte order.
-//
-// It first reads the sizes, the active inputs and the data, each as a 64-bit count and that many
-// 64-bit items. Then, for each count of calls that it reads, it makes those calls and writes the
-// seconds they took, the value and the gradient.
+// Serves one workload's value and gradient, as benches/workloads/program.rs describes.
 #pragma once
 
 #include <algorithm>
@@ -16,6 +12,10 @@ struct Inputs {
   std::vector<size_t> sizes;
   std::vector<double> active, data;
 };
+
+// From heap.cpp.
+extern "C" void start_measuring();
+extern "C" size_t peak_bytes();
 
 extern int enzyme_dup, enzyme_const;
 template <typename... Arguments> void __enzyme_autodiff(void*, Arguments...);
@@ -46,6 +46,14 @@ int main(int, char**) {
   gradient.resize(JACOBIAN_ENTRIES(inputs));
 #endif
   for (uint64_t calls; fread(&calls, sizeof calls, 1, stdin) == 1;) {
+    if (calls == 0) {
+      start_measuring();
+      overwrite(inputs, gradient.data());
+      double bytes = peak_bytes();
+      fwrite(&bytes, sizeof bytes, 1, stdout);
+      fflush(stdout);
+      continue;
+    }
     double value = 0;
     auto start = std::chrono::steady_clock::now();
     for (uint64_t call = 0; call < calls; call++) {

@@ -5,7 +5,7 @@
 
 use paladium::differentiable;
 
-use crate::workload::{Inputs, Random, Workload};
+use crate::workload::{Gradient, Inputs, Random, Workload};
 
 #[differentiable]
 fn minor(a: &[f64], n: usize, size: usize, rows: &mut [usize], cols: &mut [usize]) -> f64 {
@@ -40,10 +40,18 @@ fn all_live(n: usize) -> Vec<usize> {
     (1..=n).chain([0]).collect()
 }
 
+#[differentiable(fast_math)]
+fn fast(a: &[f64], n: usize) -> f64 {
+    det(a, n)
+}
+
 pub struct Det;
 
 impl Workload for Det {
     const NAME: &str = "det";
+
+    const FAST_MATH: Option<Gradient> =
+        Some(|inputs, gradient| fast::value_and_grad_into(&inputs.active, inputs.sizes[0], gradient));
 
     /// One more row is about ten times the work.
     fn inputs(scale: f64, random: &mut Random) -> Inputs {

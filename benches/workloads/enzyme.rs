@@ -1,20 +1,17 @@
 //! Builds the C++ programs in `benches/enzyme`, and runs them as contenders.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
+use std::process::Command;
 use std::{env, fs};
 
-use crate::contender::{Contender, Run};
+use crate::program::Program;
 use crate::workload::Inputs;
 use crate::{Result, machine};
 
 const SOURCES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/enzyme");
 /// What every program depends on, beside its own `.cpp`.
-const SHARED_SOURCES: [&str; 4] = ["driver.h", "logsumexp.h", "enzyme-cc", "install"];
-/// Keeps glibc from handing Enzyme's caches back to the kernel after every call.
-const TUNABLES: &str = "glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=4000000000";
+const SHARED_SOURCES: [&str; 5] = ["driver.h", "heap.cpp", "logsumexp.h", "enzyme-cc", "install"];
 
 /// How a program is compiled.
 #[derive(Clone, Copy, PartialEq)]
@@ -103,19 +100,13 @@ impl Toolchain {
 
     /// Starts a program that has been built, and sends it the inputs.
     pub fn start(&self, name: &str, mode: Mode, inputs: &Inputs) -> Result<Program> {
-        let child = Command::new(program(name, mode))
-            .env("GLIBC_TUNABLES", TUNABLES)
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .spawn()?;
-        let mut program = Program(child);
-        let sizes = inputs.sizes.iter().map(|&size| size as u64).collect();
-        let bits = |numbers: &[f64]| numbers.iter().map(|x| x.to_bits()).collect::<Vec<_>>();
-        for items in [sizes, bits(&inputs.active), bits(&inputs.data)] {
-            program.send(&[items.len() as u64])?;
-            program.send(&items)?;
-        }
-        Ok(program)
+        Program::start(&mut Command::new(program(name, mode)), inputs)
+    }
+
+    /// Starts JAX, which comes with Enzyme's wheel. A recursion on integers has no form in whole arrays.
+    pub fn start_jax(&self, name: &str, inputs: &Inputs) -> Result<Option<Program>> {
+        let script = Path::new(SOURCES).join("../jax/workloads.py");
+        (name != "det").then(|| Program::start(Command::new(self.python()).arg(script).arg(name), inputs)).transpose()
     }
 
     fn python(&self) -> PathBuf {
@@ -145,46 +136,4 @@ fn program(name: &str, mode: Mode) -> PathBuf {
         Mode::Exact => name.to_owned(),
         Mode::FastMath => format!("{name}-fast-math"),
     })
-}
-
-/// A running program, which times itself. `driver.h` describes what is sent and received.
-pub struct Program(Child);
-
-impl Program {
-    fn send(&mut self, words: &[u64]) -> Result<()> {
-        let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_ne_bytes()).collect();
-        let sent = self.0.stdin.as_mut().expect("piped").write_all(&bytes);
-        sent.or_else(|_| self.stopped())
-    }
-
-    fn receive(&mut self, numbers: &mut [f64]) -> Result<()> {
-        let mut words = vec![[0; 8]; numbers.len()];
-        let received = self.0.stdout.as_mut().expect("piped").read_exact(words.as_flattened_mut());
-        for (number, word) in numbers.iter_mut().zip(words) {
-            *number = f64::from_ne_bytes(word);
-        }
-        received.or_else(|_| self.stopped())
-    }
-
-    fn stopped(&mut self) -> Result<()> {
-        Err(format!("the Enzyme program stopped ({})", self.0.wait()?).into())
-    }
-}
-
-impl Contender for Program {
-    fn run(&mut self, calls: u64, gradient: &mut [f64]) -> Result<Run> {
-        self.send(&[calls])?;
-        let mut header = [0.0; 2];
-        self.receive(&mut header)?;
-        self.receive(gradient)?;
-        let [seconds, value] = header;
-        Ok(Run { seconds, value })
-    }
-}
-
-impl Drop for Program {
-    /// Waiting closes the program's input, which ends it.
-    fn drop(&mut self) {
-        let _ = self.0.wait();
-    }
 }

@@ -2,17 +2,27 @@
 
 use paladium::differentiable;
 
-use crate::workload::{Inputs, Random, Workload};
+use crate::workload::{Gradient, Inputs, Random, Workload};
 
 #[differentiable]
 fn formula(x: f64, y: f64, z: f64) -> f64 {
     (x * y).sin() + x * (z / 2.0).exp() / (1.0 + y * y).sqrt()
 }
 
+#[differentiable(fast_math)]
+fn fast(x: f64, y: f64, z: f64) -> f64 {
+    formula(x, y, z)
+}
+
 pub struct Formula;
 
 impl Workload for Formula {
     const NAME: &str = "formula";
+
+    const FAST_MATH: Option<Gradient> = Some(|inputs, gradient| {
+        let (&[x, y, z], [dx, dy, dz]) = (&inputs.active[..], gradient) else { unreachable!() };
+        fast::value_and_grad_into(x, y, z, (dx, dy, dz))
+    });
 
     fn inputs(_scale: f64, random: &mut Random) -> Inputs {
         Inputs { sizes: vec![], active: random.uniform(3, 0.5, 1.5), data: vec![] }

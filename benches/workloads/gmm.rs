@@ -6,7 +6,7 @@
 use paladium::differentiable;
 
 use crate::lse::{logsumexp, logsumexp_by_hand};
-use crate::workload::{Inputs, Random, Workload, scaled};
+use crate::workload::{Gradient, Inputs, Random, Workload, scaled};
 
 /// `|Q v|²`
 #[differentiable]
@@ -46,10 +46,22 @@ fn gmm(alpha: &[f64], means: &[f64], q: &[f64], l: &[f64], points: &[f64], d: us
     total - (points.len() / d) as f64 * logsumexp(alpha)
 }
 
+#[differentiable(wrt(alpha, means, q, l), fast_math)]
+fn fast(alpha: &[f64], means: &[f64], q: &[f64], l: &[f64], points: &[f64], d: usize) -> f64 {
+    gmm(alpha, means, q, l, points, d)
+}
+
 pub struct Gmm;
 
 impl Workload for Gmm {
     const NAME: &str = "gmm";
+
+    const FAST_MATH: Option<Gradient> = Some(|inputs, gradient| {
+        let [alpha, means, q, l] = parameters(inputs);
+        let [dalpha, dmeans, dq, dl] = tangents(inputs, gradient);
+        let out = (dalpha, dmeans, dq, dl);
+        fast::value_and_grad_into(alpha, means, q, l, &inputs.data, inputs.sizes[0], out)
+    });
 
     fn inputs(scale: f64, random: &mut Random) -> Inputs {
         let (points, d, k) = (scaled(1000, scale), 20, 25);

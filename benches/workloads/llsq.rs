@@ -2,7 +2,7 @@
 
 use paladium::differentiable;
 
-use crate::workload::{Inputs, Random, Workload, scaled};
+use crate::workload::{Gradient, Inputs, Random, Workload, scaled};
 
 #[differentiable]
 fn llsq(x: &[f64], points: usize) -> f64 {
@@ -20,10 +20,18 @@ fn llsq(x: &[f64], points: usize) -> f64 {
     total / 2.0
 }
 
+#[differentiable(fast_math)]
+fn fast(x: &[f64], points: usize) -> f64 {
+    llsq(x, points)
+}
+
 pub struct Llsq;
 
 impl Workload for Llsq {
     const NAME: &str = "llsq";
+
+    const FAST_MATH: Option<Gradient> =
+        Some(|inputs, gradient| fast::value_and_grad_into(&inputs.active, inputs.sizes[0], gradient));
 
     fn inputs(scale: f64, random: &mut Random) -> Inputs {
         Inputs { sizes: vec![scaled(1024, scale)], active: random.uniform(128, -1.0, 1.0), data: vec![] }

@@ -2,7 +2,7 @@
 
 use paladium::differentiable;
 
-use crate::workload::{Inputs, Random, Workload, scaled};
+use crate::workload::{Gradient, Inputs, Random, Workload, scaled};
 
 #[differentiable]
 pub fn logsumexp(x: &[f64]) -> f64 {
@@ -17,10 +17,17 @@ pub fn logsumexp(x: &[f64]) -> f64 {
     largest + sum.ln()
 }
 
+#[differentiable(fast_math)]
+fn fast(x: &[f64]) -> f64 {
+    logsumexp(x)
+}
+
 pub struct Lse;
 
 impl Workload for Lse {
     const NAME: &str = "lse";
+
+    const FAST_MATH: Option<Gradient> = Some(|inputs, gradient| fast::value_and_grad_into(&inputs.active, gradient));
 
     fn inputs(scale: f64, random: &mut Random) -> Inputs {
         Inputs { sizes: vec![], active: random.uniform(scaled(80_000, scale), -3.0, 3.0), data: vec![] }

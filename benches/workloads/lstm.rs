@@ -7,7 +7,7 @@
 use paladium::differentiable;
 
 use crate::lse::{logsumexp, logsumexp_by_hand};
-use crate::workload::{Inputs, Random, Workload, scaled};
+use crate::workload::{Gradient, Inputs, Random, Workload, scaled};
 
 #[differentiable]
 #[inline]
@@ -56,10 +56,22 @@ fn lstm(weights: &[f64], biases: &[f64], sequence: &[f64], layers: usize, n: usi
     total / (steps * n) as f64
 }
 
+#[differentiable(wrt(weights, biases), fast_math)]
+fn fast(weights: &[f64], biases: &[f64], sequence: &[f64], layers: usize, n: usize) -> f64 {
+    lstm(weights, biases, sequence, layers, n)
+}
+
 pub struct Lstm;
 
 impl Workload for Lstm {
     const NAME: &str = "lstm";
+
+    const FAST_MATH: Option<Gradient> = Some(|inputs, gradient| {
+        let (weights, biases) = inputs.active.split_at(inputs.active.len() / 2);
+        let (layers, n) = (inputs.sizes[0], inputs.sizes[1]);
+        let out = gradient.split_at_mut(weights.len());
+        fast::value_and_grad_into(weights, biases, &inputs.data, layers, n, out)
+    });
 
     fn inputs(scale: f64, random: &mut Random) -> Inputs {
         let (layers, n, steps) = (4, 14, scaled(1024, scale));

@@ -3,7 +3,7 @@
 
 use paladium::differentiable;
 
-use crate::workload::{Inputs, Random, Workload, scaled};
+use crate::workload::{Gradient, Inputs, Random, Workload, scaled};
 
 const DURATION: f64 = 2.0;
 
@@ -46,10 +46,18 @@ fn ode(x: &[f64], steps: usize) -> f64 {
     y.iter().sum()
 }
 
+#[differentiable(fast_math)]
+fn fast(x: &[f64], steps: usize) -> f64 {
+    ode(x, steps)
+}
+
 pub struct Ode;
 
 impl Workload for Ode {
     const NAME: &str = "ode";
+
+    const FAST_MATH: Option<Gradient> =
+        Some(|inputs, gradient| fast::value_and_grad_into(&inputs.active, inputs.sizes[0], gradient));
 
     fn inputs(scale: f64, random: &mut Random) -> Inputs {
         Inputs { sizes: vec![10], active: random.uniform(scaled(10_000, scale), 0.5, 1.5), data: vec![] }

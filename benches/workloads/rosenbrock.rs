@@ -2,17 +2,24 @@
 
 use paladium::differentiable;
 
-use crate::workload::{Inputs, Random, Workload, scaled};
+use crate::workload::{Gradient, Inputs, Random, Workload, scaled};
 
 #[differentiable]
 fn rosenbrock(x: &[f64]) -> f64 {
     x.windows(2).map(|w| 100.0 * (w[1] - w[0] * w[0]).powi(2) + (w[0] - 1.0).powi(2)).sum()
 }
 
+#[differentiable(fast_math)]
+fn fast(x: &[f64]) -> f64 {
+    rosenbrock(x)
+}
+
 pub struct Rosenbrock;
 
 impl Workload for Rosenbrock {
     const NAME: &str = "rosenbrock";
+
+    const FAST_MATH: Option<Gradient> = Some(|inputs, gradient| fast::value_and_grad_into(&inputs.active, gradient));
 
     fn inputs(scale: f64, random: &mut Random) -> Inputs {
         Inputs { sizes: vec![], active: random.uniform(scaled(1000, scale), -1.0, 1.0), data: vec![] }

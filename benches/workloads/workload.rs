@@ -12,12 +12,18 @@ pub struct Inputs {
     pub data: Vec<f64>,
 }
 
+/// Overwrites a gradient, and returns the value.
+pub type Gradient = fn(&Inputs, &mut [f64]) -> f64;
+
 /// A function, with its gradient by Paladium and by hand.
 ///
 /// Both gradients overwrite `gradient`, laid out like `inputs.active`, and return the value.
 pub trait Workload: 'static {
     /// The name on the command line, and of the C++ file in `benches/enzyme`.
     const NAME: &str;
+
+    /// The generated `value_and_grad_into` of a function with `fast_math` that only calls the plain one.
+    const FAST_MATH: Option<Gradient> = None;
 
     /// Inputs that take about `scale` times the usual work.
     fn inputs(scale: f64, random: &mut Random) -> Inputs;
