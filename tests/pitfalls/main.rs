@@ -7,6 +7,7 @@
 mod oracle;
 
 mod checkpoints;
+mod combinations;
 mod fast_math;
 mod flow;
 mod lanes;

@@ -24,7 +24,8 @@ fn add(flows: &mut Flows, stmt: &Stmt, vars: &Vars) {
     stmt.uses(&mut |used| used.vars(&mut |var| always.push(var)));
     always.retain(|&var| vars[var].tangent.is_some());
     match stmt {
-        Stmt::Let(var, Expr::PopSlice) => always.push(*var),
+        // Taking an adjoint clears it, and so its dot, even if nothing uses what is taken.
+        Stmt::Let(var, Expr::PopSlice | Expr::Take(_)) => always.push(*var),
         Stmt::Let(var, Expr::Spare(place)) => flows.connect(place.root, *var),
         Stmt::Tape(TapeOp::Push(values)) => flows.outputs.extend(values.iter().filter_map(|value| value.var())),
         Stmt::Tape(TapeOp::PushSlice(place)) => flows.outputs.push(place.root),

@@ -34,7 +34,15 @@ pub fn run_in_lanes(vars: &mut Vars, sweep: &mut Block) -> Vec<(Var, Result<(), 
 }
 
 fn visit(vars: &mut Vars, block: &mut Block, sweep: &Block, outcomes: &mut Vec<(Var, Result<(), Obstacle>)>) {
+    // Lanes need the tape to themselves. It is lent to the reverse after a turn, and to a loop that has columns.
+    let (mut has_turned, mut has_columns) = (false, false);
     for mut stmt in std::mem::take(block) {
+        has_turned |= stmt == Stmt::Tape(TapeOp::Turn);
+        has_columns |= matches!(stmt, Stmt::Tape(TapeOp::Columns(..)));
+        if has_turned || stmt.is_loop() && std::mem::take(&mut has_columns) {
+            block.push(stmt);
+            continue;
+        }
         let Stmt::For(For { counter, count, .. }) = stmt else {
             stmt.blocks_mut().for_each(|inner| visit(vars, inner, sweep, outcomes));
             block.push(stmt);

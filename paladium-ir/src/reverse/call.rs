@@ -166,7 +166,8 @@ impl<'a> Reverser<'a> {
     fn may_be_copy(&self, place: &Place) -> bool {
         let (types, ty) = (&self.vars.types, self.vars.place_ty(place));
         let rules_out = |kind: &Kind| matches!(kind, Kind::Ref(..) | Kind::Seq(_, Storage::Vec | Storage::Slice));
-        types.any(ty, &|kind| *kind == Kind::Opaque) && !types.any(ty, &rules_out)
+        let is_slice = matches!(place.path.last(), Some(Step::Span { .. }));
+        types.any(ty, &|kind| *kind == Kind::Opaque) && !types.any(ty, &rules_out) && !is_slice
     }
 
     /// Appends a copy of `place` that is there if its type allows, and gives it with the flag that says so.

@@ -30,7 +30,8 @@ pub fn method_syntax(method: impl ToTokens, operands: &[impl ToTokens]) -> Token
 
 /// Methods that only an iterator has.
 const ITERATOR_ONLY: &str = "all any chain collect count enumerate filter_map find find_map flat_map fold for_each map_while max_by max_by_key min_by \
-    min_by_key next nth partition peekable position product reduce rev scan skip skip_while step_by sum take_while try_fold unzip zip";
+    min_by_key next next_back nth partition peekable position product reduce rev rfold scan skip skip_while step_by sum take_while \
+    try_fold unzip zip";
 
 /// Methods that an iterator shares with `Option` or with arrays.
 const SHARED: &str = "map filter take copied cloned flatten inspect last";

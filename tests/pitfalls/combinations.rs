@@ -1,0 +1,71 @@
+//! Features that each work alone, and that random programs have found to fail together.
+
+use paladium::prelude::*;
+
+#[test]
+fn an_overwrite_whose_adjoint_is_unused_still_clears_the_second_order() {
+    #[differentiable]
+    #[allow(unused_assignments)]
+    fn f(x: &[f64]) -> f64 {
+        let mut y = x[2];
+        for i in 0..2 {
+            y = x[i] * y;
+            y = 0.6;
+        }
+        (x[0] + y).sin()
+    }
+    agrees!(f);
+}
+
+#[test]
+fn a_slice_of_a_field_goes_to_a_method() {
+    #[derive(Differentiable)]
+    struct Trail(Vec<f64>);
+    #[differentiable]
+    impl Trail {
+        fn new(points: &[f64]) -> Trail {
+            Trail(points.iter().map(|point| point * point).collect())
+        }
+    }
+    #[differentiable]
+    fn f(x: &[f64]) -> f64 {
+        let mut first = Trail::new(x);
+        let second = Trail::new(&first.0[1..]);
+        first.0[0] *= second.0[1];
+        first.0[0]
+    }
+    agrees!(f);
+}
+
+#[test]
+fn a_comparison_of_passive_items_knows_their_type() {
+    #[differentiable]
+    fn f(x: &[f64]) -> f64 {
+        let largest = (0..x.len()).map(|i| stop_gradient(x)[i]).max_by(|a, b| a.total_cmp(b));
+        x[0] * largest.unwrap()
+    }
+    agrees!(f, at [3.0, 5.0] => 15.0, [5.0, 0.0]);
+}
+
+#[test]
+fn a_loop_could_have_lanes_while_the_tape_is_lent() {
+    #[differentiable]
+    fn f(x: &[f64]) -> f64 {
+        let mut y = x[0];
+        for i in 0..3 {
+            y = (x[1] + 0.02 * y * (0..2 * x.len()).map(|_| x[i..].iter().sum::<f64>()).sum::<f64>()).sin();
+        }
+        y
+    }
+    agrees!(f);
+}
+
+#[test]
+fn a_passive_iterator_of_unknown_type_is_folded_from_the_right() {
+    #[differentiable]
+    fn f(x: &[f64]) -> f64 {
+        const COEFFICIENTS: [f64; 4] = [0.5, -1.0, 2.0, 0.25];
+        COEFFICIENTS.split_at(1).1.iter().rfold(x[1], |sum, c| sum * x[0] + c)
+    }
+    agrees!(f);
+}
