@@ -94,7 +94,15 @@ fn variables(code: TokenStream, found: &mut Vec<Ident>) {
     }
 }
 
-pub fn expand(input: TokenStream) -> Result<TokenStream, Vec<syn::Error>> {
+pub fn expand(input: TokenStream) -> TokenStream {
+    gradient(input).unwrap_or_else(|errors| {
+        let errors = errors.into_iter().map(syn::Error::into_compile_error);
+        quote!({ #(#errors)* })
+    })
+}
+
+fn gradient(input: TokenStream) -> Result<TokenStream, Vec<syn::Error>> {
+    crate::limits::check(&input).map_err(|error| vec![error])?;
     let invocation: Invocation = syn::parse2(input).map_err(|error| vec![error])?;
     let (parameter, body, output) = (invocation.parameter(), &invocation.closure.body, invocation.output());
     let mut names = Vec::new();

@@ -1,5 +1,7 @@
 //! Paladium's procedural macros. Use them through the `paladium` crate.
 
+#[cfg(test)]
+mod any_input;
 mod callback;
 mod census;
 mod checkpoint;
@@ -13,6 +15,7 @@ mod grad;
 mod hidden;
 mod host;
 mod item;
+mod limits;
 mod lower;
 mod options;
 mod rows;
@@ -78,11 +81,7 @@ pub fn expr(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
 /// a closure parameter, a closure in a `let`, or a differentiable function. `docs/forward.md` has more.
 #[proc_macro]
 pub fn grad(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
-    let report = |errors: Vec<syn::Error>| {
-        let errors = errors.into_iter().map(syn::Error::into_compile_error);
-        quote::quote!({ #(#errors)* })
-    };
-    grad::expand(input.into()).unwrap_or_else(report).into()
+    grad::expand(input.into()).into()
 }
 
 /// Goes on with an expansion of `#[differentiable]` that has had a question answered.

@@ -1,5 +1,6 @@
 //! `Value`, `expr!` and `NumberLike`, through the public API.
 
+mod any_text;
 mod differentiable;
 mod expr;
 mod gradient;

@@ -15,6 +15,7 @@ use input::Input;
 
 /// The tangent type of `item`, and the impls that tie the two together.
 pub fn expand(item: TokenStream) -> syn::Result<TokenStream> {
+    crate::limits::check(&item)?;
     let item: syn::DeriveInput = syn::parse2(item)?;
     let input = Input::new(item.clone())?;
     census::note_record(&item.ident, record(&item, &input));

@@ -22,7 +22,7 @@ const MATH: [Prim; 10] = {
 };
 
 pub fn expand(input: TokenStream) -> TokenStream {
-    match parse::block(input) {
+    match crate::limits::check(&input).and_then(|()| parse::block(input)) {
         Ok(block) => generate(&block),
         Err(error) => {
             let error = error.to_compile_error();

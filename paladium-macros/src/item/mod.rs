@@ -19,8 +19,8 @@ use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::parse::{Parse, ParseStream};
 
-use crate::configure;
 use crate::options::Options;
+use crate::{configure, limits};
 pub use ask::{Answers, Declared, Summary};
 pub use slope::Argument;
 
@@ -40,6 +40,9 @@ impl Parse for Expansion {
 
 /// The item as it was written, with its derivatives or the reasons that it has none.
 pub fn expand(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    if let Err(error) = limits::check(&item).and(limits::check(&arguments)) {
+        return TokenStream::from_iter([item, error.into_compile_error()]);
+    }
     let parsed = syn::parse2(open_statements(item.clone())).unwrap_or(syn::Item::Verbatim(item.clone()));
     let misplaced = |message: &str| {
         let error = syn::Error::new_spanned(&item, message).into_compile_error();
@@ -129,7 +132,7 @@ fn is_named(attribute: &syn::Attribute, name: &str) -> bool {
 }
 
 /// Takes the attributes with this name out of `attributes`, and gives the arguments of the last.
-fn take_attribute(attributes: &mut Vec<syn::Attribute>, name: &str) -> Option<TokenStream> {
+pub fn take_attribute(attributes: &mut Vec<syn::Attribute>, name: &str) -> Option<TokenStream> {
     let taken = attributes.extract_if(.., |attribute| is_named(attribute, name)).last()?;
     Some(taken.meta.require_list().map(|list| list.tokens.clone()).unwrap_or_default())
 }

@@ -16,7 +16,8 @@ impl Lowerer {
     /// Lowers an expression. It fails only by diverging: a refusal is recorded, and gives [`Val::Poison`].
     pub(super) fn expr(&mut self, expr: &syn::Expr, hint: Hint) -> Res<Val> {
         let outer = std::mem::replace(&mut self.span, anchor(expr));
-        let result = self.lower_or_leave(expr, hint);
+        let levels = if matches!(expr, syn::Expr::Call(_) | syn::Expr::MethodCall(_)) { 2 } else { 1 };
+        let result = self.deeper(levels, |this| this.lower_or_leave(expr, hint));
         self.span = outer;
         if let Ok(val) = &result
             && super::record::makes_record(expr)

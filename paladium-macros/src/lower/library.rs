@@ -158,7 +158,6 @@ pub fn consumer(name: &str) -> Option<TokenStream> {
             }
             acc
         }),
-        "rfold" => quote!(|items, start, f| items.rev().fold(start, f)),
         "try_fold" => quote!(|items, mut acc, f| {
             for item in items {
                 acc = f(acc, item)?;

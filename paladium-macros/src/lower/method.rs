@@ -30,8 +30,7 @@ pub fn method_syntax(method: impl ToTokens, operands: &[impl ToTokens]) -> Token
 
 /// Methods that only an iterator has.
 const ITERATOR_ONLY: &str = "all any chain collect count enumerate filter_map find find_map flat_map fold for_each map_while max_by max_by_key min_by \
-    min_by_key next next_back nth partition peekable position product reduce rev rfold scan skip skip_while step_by sum take_while \
-    try_fold unzip zip";
+    min_by_key next nth partition peekable position product reduce rev scan skip skip_while step_by sum take_while try_fold unzip zip";
 
 /// Methods that an iterator shares with `Option` or with arrays.
 const SHARED: &str = "map filter take copied cloned flatten inspect last";
@@ -51,6 +50,11 @@ const OFTEN_OWN: &str =
 impl Lowerer {
     pub(super) fn method_call(&mut self, call: &syn::ExprMethodCall, hint: Hint) -> Res<Val> {
         let name = call.method.to_string();
+        // Written out, the reversal of a passive iterator is left to rustc.
+        if name == "rfold" {
+            let (receiver, args) = (&call.receiver, &call.args);
+            return self.expr(&syn::parse_quote_spanned!(call.method.span()=> #receiver.rev().fold(#args)), hint);
+        }
         let wants_iterator = is_one_of(ITERATOR_ONLY, &name) || hint == Hint::Iterator && is_one_of(SHARED, &name);
         let receiver_hint = match name.as_str() {
             _ if wants_iterator => Hint::Iterator,

@@ -12,6 +12,7 @@ mod closure;
 mod contract;
 mod control;
 mod doubt;
+mod effort;
 mod expr;
 mod fields;
 mod foreign;
@@ -146,6 +147,7 @@ struct Lowerer {
     traits: HashSet<String>,
     evidence: doubt::Evidence,
     facts: block::Facts,
+    effort: effort::Effort,
     hindsight: Hindsight,
     /// The expression that is being lowered.
     span: Span,
@@ -163,6 +165,7 @@ pub fn function(item: &syn::ItemFn, signature: &Signature, options: &Options) ->
         let mut lowerer = Lowerer::new(item, signature, options, hindsight.clone());
         let generics = lowerer.generics(signature);
         let params = lowerer.body(item, signature);
+        lowerer.check_effort().map_err(|error| vec![error])?;
         lowerer.settle_doubts();
         if lowerer.hindsight != hindsight {
             hindsight = lowerer.hindsight;
@@ -220,6 +223,7 @@ impl Lowerer {
             traits: signature.traits(),
             evidence: doubt::Evidence::default(),
             facts: block::Facts::of(item),
+            effort: effort::Effort::new(item),
             hindsight,
             span: item.sig.ident.span(),
             errors: Vec::new(),
@@ -296,7 +300,7 @@ impl Lowerer {
     fn nested<T>(&mut self, lower: impl FnOnce(&mut Self) -> Res<T>) -> Res<(Block, Option<T>)> {
         let outer = std::mem::take(&mut self.block);
         let mark = self.scope.mark();
-        let result = lower(self);
+        let result = self.deeper(1, lower);
         self.scope.rewind(mark);
         let block = std::mem::replace(&mut self.block, outer);
         match result {

@@ -121,6 +121,7 @@ impl Scanner<'_> {
         let is_inner = self.inner.contains(&key)
             || self.scope.exact(&key).is_none() && self.inner.iter().any(|inner| inner.name == key.name);
         match self.scope.get(&key).filter(|_| !is_inner)? {
+            Val::Closure(_) if !self.lowerer.effort.enter(4, ident.span()) => return None,
             Val::Closure(closure) => {
                 let mut code = closure.as_host_code();
                 let scan = std::mem::take(&mut self.scan);
@@ -133,6 +134,7 @@ impl Scanner<'_> {
                     scan,
                 };
                 scanner.visit_expr_mut(&mut code);
+                self.lowerer.effort.leave(4);
                 self.scan = scanner.scan;
                 self.scan.jumps |= closure.is_loop_body();
                 return Some(quote!((#code)));
