@@ -8,22 +8,25 @@ pub mod argmin;
 pub mod math;
 mod stop;
 
-pub use paladium_macros::{Differentiable, differentiable, expr, grad};
+pub use paladium_macros::{Differentiable, differentiable, expr, grad, kernel};
 #[cfg(feature = "nalgebra")]
 pub use paladium_runtime::IsometryTangent;
 #[doc(hidden)]
 pub use paladium_runtime::expr as __expr;
 #[cfg(feature = "ndarray")]
 pub use paladium_runtime::tensor;
+pub use paladium_runtime::{Buffer, Device, Error, ErrorKind, Gradient, Items, Portable, Source};
 pub use paladium_runtime::{Differentiable, Dual, Matrix, Parameters, Scalar, Tangent, Traced, release_tape_memory};
-pub use paladium_runtime::{Expr, Function, Named, Node, ParseError, Value, VariableError, vars};
+pub use paladium_runtime::{Expr, Function, Named, Node, ParseError, Value, ValueKernel, VariableError, vars};
 pub use paladium_runtime::{GradientMismatch, check_gradient, check_gradient_of, check_gradient_within};
 pub use paladium_runtime::{NumberLike, Transcendental};
 pub use stop::stop_gradient;
 
 /// What most programs need.
 pub mod prelude {
-    pub use crate::{Differentiable, Parameters, Traced, Value, differentiable, expr, grad, stop_gradient, vars};
+    pub use crate::{
+        Device, Differentiable, Parameters, Traced, Value, differentiable, expr, grad, kernel, stop_gradient, vars,
+    };
 }
 
 /// What generated code calls. Nothing here is a stable interface.
@@ -73,6 +76,8 @@ mod manual {
     mod fast_math {}
     #[doc = include_str!("../docs/forward.md")]
     mod forward {}
+    #[doc = include_str!("../docs/kernels.md")]
+    mod kernels {}
     #[doc = include_str!("../docs/rules.md")]
     mod rules {}
     #[doc = include_str!("../docs/tutorial.md")]

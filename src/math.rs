@@ -53,14 +53,16 @@ pub fn dot<T: Scalar>(a: &[T], b: &[T]) -> T {
 #[differentiable]
 #[inline]
 pub fn norm<T: Scalar>(x: &[T]) -> T {
-    let scale: T = scale_for_squares(crate::stop_gradient(x));
+    let scale: T = crate::stop_gradient(scale_for_squares(x));
     let squares = x.iter().fold(T::zero(), |sum, &x| sum + (x * scale) * (x * scale));
     squares.sqrt() / scale
 }
 
 /// A power of two that brings the squares of `x` into range: one, unless they are extreme.
+#[differentiable]
+#[inline]
 fn scale_for_squares<T: Scalar>(x: &[T]) -> T {
-    let largest = x.iter().fold(T::zero(), |largest, x| largest.max(x.abs()));
+    let largest = x.iter().fold(T::zero(), |largest, &x| largest.max(crate::stop_gradient(x).abs()));
     let small = T::min_positive_value().sqrt();
     match largest {
         _ if largest > T::epsilon() / small => small * T::epsilon(),

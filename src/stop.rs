@@ -130,7 +130,8 @@ impl Sweeps {
 
     pub fn unused(self) {}
 
-    pub fn is_repeatable(self, _: Witness<()>, _depth: u32) -> bool {
+    pub fn is_repeatable(self, _: Witness<()>, query: crate::__private::Query) -> bool {
+        query.offer("(fn stop_gradient 0 (params (v0 x _)) (v1 _) (set v1 (detach v0)))");
         true
     }
 }

@@ -6,7 +6,7 @@ use std::ops::{Index, IndexMut};
 use crate::{Atom, Block, Expr, Label, Place, Step, Stmt, Ty, Types};
 
 /// A piece of the host language that the IR carries without reading: a type, a path or an expression.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Snippet(pub usize);
 
 /// A handle to a variable in [`Vars`].

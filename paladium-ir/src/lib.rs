@@ -25,7 +25,8 @@ pub use expr::{Atom, Comparison, Effect, Expr, Foreign, Input, IntOp, Place, Sha
 pub use forward::{DottedSweep, DottedSweeps, Spread};
 pub use function::{Function, Param, Snippet, TangentInfo, Var, VarInfo, Vars};
 pub use print::Listing;
-pub use reverse::{Companions, Conditions, Fate, LoopId, Sweeps, reverse, reverse_with_dots};
+pub use reverse::{Companions, Conditions, Fate, LoopId, Sweeps, reverse, reverse_with_dots, reverse_without_heap};
+pub use simplify::share;
 pub use stmt::{
     Arg, Block, Call, Closure, Dotted, Exit, For, Label, Sign, Stmt, Sweep, TapeOp, breaks_to, contains, diverges,
 };

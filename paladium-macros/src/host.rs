@@ -152,6 +152,8 @@ pub struct Host {
     pub hoisted: Vec<syn::Item>,
     /// The comparisons that deserve a warning.
     pub equality_tests: Vec<Span>,
+    /// The expression that each variable is defined for.
+    pub spans: HashMap<paladium_ir::Var, Span>,
     /// Where each loop is written.
     pub loops: HashMap<LoopId, Span>,
 }

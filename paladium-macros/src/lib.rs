@@ -42,11 +42,21 @@ mod written;
 /// | `finite_differences` | an estimate, from calling the function again |
 /// | `explain` | a warning under each loop says how it is differentiated |
 /// | `takes_grad(f)` | the closure parameter `f` is passed on to a function that takes its gradient |
+/// | `gpu` | code that the macro can see no GPU would run is a compile error |
 /// | `name = Ident` | another name for the type, if a module has the function's |
 /// | `crate = path` | where `paladium` is, if the dependency is renamed |
 #[proc_macro_attribute]
 pub fn differentiable(arguments: proc_macro::TokenStream, item: proc_macro::TokenStream) -> proc_macro::TokenStream {
     item::expand(arguments.into(), checkpoint::disarm(item.into())).into()
+}
+
+/// Makes a differentiable function a kernel, which runs once for each of many items on a `Device`.
+///
+/// Its first parameter is the item's index, a `usize`. It takes the options of `#[differentiable]` and has all its
+/// calls, and also `map`, `sum_and_grad`, `sum_and_grad_into` and `map_vjp`. `docs/kernels.md` has more.
+#[proc_macro_attribute]
+pub fn kernel(arguments: proc_macro::TokenStream, item: proc_macro::TokenStream) -> proc_macro::TokenStream {
+    item::expand_kernel(arguments.into(), item.into()).into()
 }
 
 /// Lets a struct or an enum carry derivatives, and declares its tangent type.

@@ -15,6 +15,9 @@ pub struct Options {
     pub aux: bool,
     pub explain: bool,
     pub fast_math: bool,
+    /// Whether what no GPU can run is an error.
+    pub gpu: bool,
+    pub is_kernel: bool,
     /// The closure parameters whose gradients its callees take.
     pub takes_grad: Vec<Ident>,
     /// The custom rules, with which the body is not read.
@@ -58,6 +61,8 @@ impl Default for Options {
             aux: false,
             explain: false,
             fast_math: false,
+            gpu: false,
+            is_kernel: false,
             takes_grad: Vec::new(),
             rules: None,
             name: None,
@@ -76,7 +81,7 @@ impl Options {
 
     /// Refuses, at `place`, the options that only a function has.
     pub fn check_only_crate(&self, place: &impl ToTokens) -> syn::Result<()> {
-        let has_flags = self.aux || self.explain || self.fast_math || !self.takes_grad.is_empty();
+        let has_flags = self.aux || self.explain || self.fast_math || self.gpu || !self.takes_grad.is_empty();
         if self.wrt.is_none() && !has_flags && self.rules.is_none() && self.name.is_none() {
             return Ok(());
         }
@@ -102,6 +107,8 @@ impl Options {
                 "wrt" => return Err(meta.error("list the parameters in parentheses: `wrt(a, b)`")),
                 "explain" => options.explain = true,
                 "fast_math" => options.fast_math = true,
+                "gpu" => options.gpu = true,
+                "__kernel" => options.is_kernel = true,
                 "aux" => options.aux = true,
                 "takes_grad" => {
                     let list;

@@ -193,7 +193,7 @@ impl<'a> Reverser<'a> {
             forward.splice(..0, header);
             (epilogue, Block::new())
         } else {
-            let columns = count.filter(|_| !contains(&forward, Stmt::uses_tape));
+            let columns = count.filter(|_| self.has_heap && !contains(&forward, Stmt::uses_tape));
             let mut kept = self.keep(frame.keeping, frame.iteration, frame.recalls, columns, &mut before);
             kept.backward.extend(frame.header.into_iter().chain(backward));
             (kept.forward, kept.backward)

@@ -108,7 +108,7 @@ impl<'a> Reverser<'a> {
         out: &mut Block,
     ) -> Option<Block> {
         let only_floats = footprint.inputs.iter().all(|&input| self.vars.is_float(input));
-        let is_cheap = only_floats || footprint.has_data && self.runs_once();
+        let is_cheap = only_floats || self.has_heap && footprint.has_data && self.runs_once();
         if !is_cheap {
             return None;
         }

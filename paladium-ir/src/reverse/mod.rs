@@ -94,6 +94,20 @@ pub fn reverse_with_dots(function: &mut Function) -> (Sweeps, DottedSweeps) {
     (tuned(function, sweeps), dotted)
 }
 
+/// The joint sweep alone, its seed, and each parameter's slot, for a target that cannot allocate. The sweep uses the tape
+/// as a stack of scalars, and makes no tangent for a slice.
+pub fn reverse_without_heap(function: &mut Function) -> (Block, Var, Vec<Option<Var>>) {
+    simplify::prepare(&mut function.vars, &mut function.body);
+    let (activity, vars) = (Activity::of(function), &mut function.vars);
+    let seed = tangent_var(vars, function.result, false);
+    let slots: Vec<_> = function.params.iter().map(|param| companions(vars, param.var, param.active).slot).collect();
+    let mut reverser =
+        Reverser { may_speculate: false, has_heap: false, ..Reverser::new(vars, &function.body, activity) };
+    reverser.tangents.insert(function.result, seed);
+    reverser.tangents.extend(function.params.iter().zip(&slots).filter_map(|(param, &slot)| Some((param.var, slot?))));
+    (reverser.block(&function.body, Keeping::Scope, None).forward, seed, slots)
+}
+
 fn tuned(function: &mut Function, mut sweeps: Sweeps) -> Sweeps {
     let seed = sweeps.seed;
     for block in sweeps.blocks_mut() {
@@ -197,6 +211,8 @@ struct Reverser<'a> {
     lenders: HashMap<Var, Vec<Var>>,
     conditions: Conditions,
     may_speculate: bool,
+    /// Whether the sweeps may keep sequences: columns and snapshots on the tape, and tangents of their own for slices.
+    has_heap: bool,
     /// Whether statements may be fused, as they may not in the second run of a loop.
     fuses: bool,
     /// Whether `#[checkpoint]` is heeded.
@@ -231,6 +247,7 @@ impl<'a> Reverser<'a> {
             lenders,
             conditions: Conditions::default(),
             may_speculate: true,
+            has_heap: true,
             fuses: true,
             checkpoints: true,
             fates: HashMap::new(),

@@ -243,7 +243,7 @@ impl Reverser<'_> {
     }
 
     fn snapshot_plan(&self, place: &Place, read: &Definition) -> Option<Plan> {
-        let (sequence, index) = place.as_item()?;
+        let (sequence, index) = place.as_item().filter(|_| self.has_heap)?;
         // A sequence that two nested loops scan from its start is read many times over.
         let scan = self.frames.iter().find_map(|frame| match frame.iteration {
             Some(Iteration::Counted(counted, _)) if index.var() == Some(counted.counter) => Some(counted),

@@ -151,6 +151,11 @@ impl Prim {
         Prim::from_name(method).filter(|prim| prim.row().facts.contains(&Fact::Method))
     }
 
+    /// Its name in C's mathematical library, if it has one.
+    pub fn libm_name(self) -> Option<&'static str> {
+        self.row().facts.iter().find_map(|fact| if let Fact::Libm(names) = fact { Some(names[0]) } else { None })
+    }
+
     /// The primitive with the partials of this `f64` function of the `libm` crate.
     ///
     /// The two may round differently, so the value should still come from `libm`.

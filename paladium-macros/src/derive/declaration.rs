@@ -53,7 +53,7 @@ fn fields(input: &Input, variant: &Variant) -> TokenStream {
 }
 
 /// The type of an active field in the tangent.
-fn stored(input: &Input, field: &Field) -> Option<TokenStream> {
+pub fn stored(input: &Input, field: &Field) -> Option<TokenStream> {
     let (rt, carrier) = (&input.rt, field.carrier.as_ref()?);
     let via = input.checked(carrier).unwrap_or_else(|| quote!(#rt::Differentiable));
     let tangent = quote!(<#carrier as #via>::Tangent);

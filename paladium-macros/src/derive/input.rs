@@ -45,6 +45,7 @@ pub enum Style {
 pub struct Field {
     pub vis: syn::Visibility,
     pub member: Member,
+    pub ty: Type,
     /// A type with the field's tangent that names no lifetime and no `Self`. A passive field has none.
     pub carrier: Option<Type>,
     /// Whether its tangent is kept in a `Box`, because it holds the tangent that it is part of.
@@ -138,7 +139,7 @@ impl Variant {
             let carrier = is_active.then(|| bounds::carrier(item, &field.ty));
             let is_marked_boxed = is_marked_boxed(&field.attrs)?;
             let is_boxed = carrier.as_ref().is_some_and(|carrier| is_marked_boxed || holds(carrier, &item.ident));
-            Ok(Field { vis: field.vis.clone(), member, carrier, is_boxed })
+            Ok(Field { vis: field.vis.clone(), member, ty: field.ty.clone(), carrier, is_boxed })
         };
         Ok(Variant { name, style, fields: fields.iter().zip(fields.members()).map(field).collect::<syn::Result<_>>()? })
     }

@@ -5,6 +5,7 @@ mod declaration;
 mod input;
 mod operators;
 mod pattern;
+mod portable;
 mod traits;
 
 use proc_macro2::TokenStream;
@@ -27,6 +28,7 @@ pub fn expand(item: TokenStream) -> syn::Result<TokenStream> {
         traits::fields(&input),
         declaration::standard_traits(&input),
         operators::arithmetic(&input),
+        portable::impls(&input),
     ];
     Ok(quote! {
         #declaration

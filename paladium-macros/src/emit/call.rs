@@ -118,12 +118,12 @@ impl Printer<'_> {
         locate(tokens, callee.span)
     }
 
-    /// Whether a call can run twice, as an expression.
-    pub fn is_repeatable(&mut self, snippet: Snippet, depth: &Ident) -> TokenStream {
+    /// Whether a call can run twice, as an expression that passes `query` on.
+    pub fn is_repeatable(&mut self, snippet: Snippet, query: TokenStream) -> TokenStream {
         let (sweeps, site) = (self.sweeps(snippet), self.witness(Witnessed::Site(snippet.0)));
         let span = self.host.callees[&snippet].span;
         let site = blamed(site.into_token_stream(), span);
-        quote_spanned!(span=> #sweeps.is_repeatable(#site, #depth - 1))
+        quote_spanned!(span=> #sweeps.is_repeatable(#site, #query))
     }
 
     /// Code that finds the callee of `call`, and the function itself as a value.

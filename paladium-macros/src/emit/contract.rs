@@ -183,7 +183,7 @@ impl Interface<'_> {
                 quote!(()),
             ),
             declare("fused_dots", &[fused, narrow_tape, second, narrow_result], quote!(#output)),
-            declare("is_repeatable", &[bare_site, one("depth", quote!(u32))], quote!(bool)),
+            declare("is_repeatable", &[bare_site, one("query", quote!(#rt::Query))], quote!(bool)),
         ]
     }
 }
@@ -196,8 +196,14 @@ pub fn functions(derivatives: &Derivatives, interface: &Interface) -> (TokenStre
             let (lowered, module) = (&body.0, hidden::item("stand_ins", interface.stem));
             let printer = Printer::new(&lowered.function.vars, &lowered.host, rt.clone(), module);
             let stand_ins = printer.stand_ins();
-            let (names, bodies) =
-                sweeps::bodies(interface, &derivatives.options.krate, &lowered.function, (&body.1, &body.3), printer);
+            let (names, bodies) = sweeps::bodies(
+                interface,
+                &derivatives.options.krate,
+                &lowered.function,
+                (&body.1, &body.3),
+                derivatives.sketch.as_ref(),
+                printer,
+            );
             (stand_ins, names, bodies)
         }
         (Source::Trait, _) => (TokenStream::new(), names, derivatives.dispatch()),

@@ -169,7 +169,7 @@ impl Entries<'_> {
 
     /// Code before a reverse sweep, the slots to pass it, and code after it. A `&mut` parameter's slot starts as
     /// its `adjoint`, so its gradient is moved to the buffer afterwards.
-    fn slots(&self) -> (TokenStream, TokenStream, TokenStream) {
+    pub(super) fn slots(&self) -> (TokenStream, TokenStream, TokenStream) {
         let (rt, mut before, mut after) = (&self.interface.rt, TokenStream::new(), TokenStream::new());
         let slot = |(parameter, &kind): (&Parameter, &SlotKind)| {
             let (gradient, adjoint, ty) =
@@ -248,7 +248,7 @@ impl Entries<'_> {
             }
         });
         let (may_repeat, copy) = self.copies().unzip();
-        let repeats = quote!(self.is_repeatable(#rt::witness() as #site, #DEEPEST_CALL));
+        let repeats = quote!(self.is_repeatable(#rt::witness() as #site, #rt::Query::effects(#DEEPEST_CALL)));
         // Under `fast_math`, the only attempt differs from a first one in its tape alone.
         let is_alike = self.is_fast && self.is_copy.iter().all(|&is_copy| is_copy);
         let first_tape = if is_alike {

@@ -257,6 +257,9 @@ impl Printer<'_> {
             Input::Writes(place) => self.place(place, self.vars[place.root].mutable).within(Level::Primary),
         };
         let inputs: Vec<TokenStream> = foreign.inputs.iter().map(fill).collect();
-        INPUTS.fill(self.snippet(foreign.code).clone(), &mut |number, span| locate(inputs[number].clone(), span))
+        let probe = self.probes.get_mut(&foreign.code).map(super::sketch::Probe::replayed);
+        INPUTS.fill(probe.unwrap_or_else(|| self.snippet(foreign.code).clone()), &mut |number, span| {
+            locate(inputs[number].clone(), span)
+        })
     }
 }

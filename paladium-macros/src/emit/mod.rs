@@ -12,6 +12,7 @@ mod explain;
 mod expr;
 mod in_place;
 mod interface;
+mod kernel;
 mod known;
 mod lanes;
 mod member;
@@ -19,6 +20,8 @@ mod nested;
 mod picture;
 mod printer;
 mod program;
+mod shader;
+mod sketch;
 mod stmt;
 mod sweeps;
 
@@ -36,7 +39,9 @@ pub use contract::{Bodies, SlotKind};
 use entries::Entries;
 pub use in_place::gradient;
 pub use interface::Interface;
+pub use kernel::objections as kernel_objections;
 pub use member::{annotation_guard, passive_override, passive_resolvers};
+pub use sketch::namesake_link;
 pub use stmt::record;
 
 /// The variable that holds the extra part of an `aux` result.
@@ -101,6 +106,8 @@ pub struct Derivatives {
     stem: String,
     /// The warnings that `explain` asks for.
     explanation: Option<TokenStream>,
+    /// Its body, for a GPU.
+    sketch: Option<sketch::Sketch>,
 }
 
 impl Derivatives {
@@ -124,19 +131,15 @@ impl Derivatives {
             };
             Source::Body(Box::new((lowered, sweeps, lanes, dotted)))
         };
-        Derivatives {
-            function,
-            signature,
-            options,
-            source: lowered.map_or(Source::Rules, differentiate),
-            stem,
-            explanation,
-        }
+        let (source, is_free) = (lowered.map_or(Source::Rules, differentiate), signature.owner.is_none());
+        let body = if let Source::Body(body) = &source { Some(&body.0) } else { None };
+        let sketch = body.map(|lowered| sketch::Sketch::new(&function.sig.ident, is_free, options.runtime(), lowered));
+        Derivatives { function, signature, options, source, stem, explanation, sketch }
     }
 
     /// Those of a trait's method, which are whatever its `impl` says.
     pub fn dispatching(function: syn::ItemFn, signature: Signature, options: Options, stem: String) -> Self {
-        Derivatives { function, signature, options, source: Source::Trait, stem, explanation: None }
+        Derivatives { function, signature, options, source: Source::Trait, stem, explanation: None, sketch: None }
     }
 
     fn lowered(&self) -> Option<&Lowered> {
@@ -202,13 +205,13 @@ impl Derivatives {
         let (stand_ins, contract) = contract::functions(self, &interface);
         let marker = quote!(#[doc(hidden)] #[derive(::core::clone::Clone, ::core::marker::Copy)] pub struct #sweeps;);
         let types = [marker, named_gradients].into_iter().chain(holders);
-        let warnings = self.warnings();
+        let (warnings, signature) = (self.warnings(), self.signature_function());
         items.shown.extend(quote!(#(#allow #types)* #warnings));
         items.hidden.extend(quote! {
             use #rt::MayNotCopy as _;
             #stand_ins
             impl #rt::Callee for #sweeps { const NEW: Self = #sweeps; }
-            impl #sweeps { #contract #with_generics #run }
+            impl #sweeps { #contract #with_generics #run #signature }
         });
         items.hidden.extend(self.sweeps_in_lanes());
     }
@@ -245,6 +248,16 @@ impl Derivatives {
         self.with_entries(|entries| entries.program())
     }
 
+    /// The calls that only a kernel has.
+    pub fn kernel_calls(&self) -> Option<TokenStream> {
+        self.options.is_kernel.then(|| self.with_entries(|entries| kernel::Kernel::new(entries).calls()))
+    }
+
+    /// Why no GPU can run the function, if it says that one must.
+    pub fn gpu_refusal(&self) -> Option<syn::Error> {
+        self.sketch.as_ref().filter(|_| self.options.gpu)?.refusal.clone()
+    }
+
     /// The public calls of a free function.
     pub fn entries(&self) -> TokenStream {
         self.entries_as(&syn::parse_quote!(pub))
@@ -255,6 +268,7 @@ impl Derivatives {
         let (interface, calls) = (self.interface(), self.with_entries(|entries| entries.calls(vis)));
         let names = ["mermaid", "dot"].map(|call| interface.entry_name(call));
         let pictures = (!matches!(self.source, Source::Trait)).then(|| picture::functions(self.lowered(), vis, names));
-        quote!(#calls #pictures)
+        let shaders = self.shader_entries(vis);
+        quote!(#calls #pictures #shaders)
     }
 }

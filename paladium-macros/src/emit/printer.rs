@@ -81,6 +81,8 @@ pub struct Printer<'a> {
     pub spread: Option<&'a Spread>,
     /// The wide variable whose name stands for a reference to one of its parts.
     pub lending: Option<Var>,
+    /// What stands in for some host code while a sketch's replay is printed.
+    pub probes: BTreeMap<Snippet, super::sketch::Probe>,
 }
 
 impl<'a> Printer<'a> {
@@ -103,6 +105,7 @@ impl<'a> Printer<'a> {
             checks: false,
             spread: None,
             lending: None,
+            probes: BTreeMap::new(),
             concrete: host.literal_types.iter().map(|&ty| vars.types.resolve(ty)).collect(),
         }
     }

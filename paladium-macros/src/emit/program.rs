@@ -183,7 +183,7 @@ impl Entries<'_> {
                 #inline
                 fn repeats() -> #option<&'static #rt::Guesses> {
                     static GUESSES: #rt::Guesses = #rt::Guesses::new();
-                    (#copies && #sweeps.is_repeatable(#rt::witness() as #site, #DEEPEST_CALL)).then_some(&GUESSES)
+                    (#copies && #sweeps.is_repeatable(#rt::witness() as #site, #rt::Query::effects(#DEEPEST_CALL))).then_some(&GUESSES)
                 }
                 #inline
                 fn copy(#args: &#tuple) -> #option<#tuple> { #copy }

@@ -7,6 +7,7 @@ use quote::{ToTokens, quote};
 use super::contract::{Bodies, SlotKind};
 use super::interface::Interface;
 use super::printer::Printer;
+use super::sketch::Sketch;
 use crate::host::Target;
 
 /// The bodies, and the names that the arguments have in them.
@@ -15,9 +16,10 @@ pub fn bodies<'a>(
     krate: &'a syn::Path,
     function: &'a Function,
     (sweeps, dotted): (&'a Sweeps, &'a DottedSweeps),
+    sketch: Option<&Sketch>,
     mut printer: Printer<'a>,
 ) -> (Vec<Ident>, Bodies) {
-    let parts = "function site mode tape saved once given again slots seed depth \
+    let parts = "function site mode tape saved once given again slots seed query \
                  records dot_tape saved_dots dots slot_dots seed_dot result_dot";
     for part in parts.split(' ') {
         printer.fixed(part);
@@ -25,7 +27,7 @@ pub fn bodies<'a>(
     let names = function.params.iter().map(|param| printer.name(param.var)).collect();
     let mut writer = Writer::new(interface, krate, function, (sweeps, dotted), printer);
     let forward = writer.forward();
-    let (forward, backward, is_repeatable) = (writer.finish(forward), writer.backward(), writer.is_repeatable());
+    let (forward, backward, is_repeatable) = (writer.finish(forward), writer.backward(), writer.is_repeatable(sketch));
     let (forward_dots, backward_dots, fused_dots) =
         (writer.forward_dots(), writer.backward_dots(), writer.fused_dots());
     (names, [forward, backward, writer.fused(), forward_dots, backward_dots, fused_dots, is_repeatable])
@@ -57,7 +59,8 @@ impl<'a> Writer<'a> {
         Writer { interface, krate, function, sweeps, dotted, printer }
     }
 
-    fn is_repeatable(&mut self) -> TokenStream {
+    /// Says whether the function can run twice, or hands over its sketch.
+    fn is_repeatable(&mut self, sketch: Option<&Sketch>) -> TokenStream {
         let has_effects = contains(&self.function.body, |stmt| match stmt {
             Stmt::Let(_, Expr::Foreign(foreign)) | Stmt::Run(foreign, _) => foreign.effect == Effect::Unknown,
             Stmt::Call(call) => call.args.iter().any(|arg| matches!(arg, paladium_ir::Arg::Inline(_))),
@@ -72,14 +75,26 @@ impl<'a> Writer<'a> {
                 others.extend(if let Stmt::Call(call) = stmt { Some(call.callee) } else { None }.filter(is_other))
             });
         });
-        if has_effects || others.is_empty() {
-            return quote!({ !#has_effects });
+        let ([query, mode], rt) = (["query", "mode"].map(|part| self.printer.fixed(part)), &self.interface.rt);
+        let asks_callees = !has_effects && !others.is_empty();
+        let answer = if asks_callees {
+            let each = others.iter().map(|&callee| self.printer.is_repeatable(callee, quote!(#query.deeper())));
+            quote!(#query.goes_deeper() #(&& #each)*)
+        } else {
+            quote!(!#has_effects)
+        };
+        let replays = asks_callees || sketch.is_some_and(|sketch| sketch.links.need_replay());
+        self.printer.probes = sketch.map(|sketch| sketch.links.probes.clone()).unwrap_or_default();
+        let replay = replays.then(|| self.replay()).map(|replay| quote!(let #mode = #rt::Guarded; #replay));
+        let handover = sketch.map(|sketch| sketch.links.answer(&sketch.text, &query, &mut self.printer));
+        let probes = std::mem::take(&mut self.printer.probes).into_values().filter(|probe| probe.is_replayed);
+        let witnesses = probes.flat_map(|probe| probe.witnesses);
+        let body = quote!(#(let #witnesses = #rt::witness();)* #replay #handover #answer);
+        if replays || sketch.is_some_and(|sketch| !sketch.links.is_empty()) {
+            self.finish(body)
+        } else {
+            quote!({ #body })
         }
-        let depth = self.printer.fixed("depth");
-        let (each, replay): (Vec<_>, _) =
-            (others.iter().map(|&callee| self.printer.is_repeatable(callee, &depth)).collect(), self.replay());
-        let (mode, rt) = (self.printer.fixed("mode"), &self.interface.rt);
-        self.finish(quote!(let #mode = #rt::Guarded; #replay #depth > 0 #(&& #each)*))
     }
 
     /// The forward sweep, never run, which gives types to the witnesses.

@@ -192,7 +192,10 @@ impl<'a> Emitter<'a> {
                 let params: Vec<_> =
                     (0..args.len()).map(|at| format_ident!("_arg{at}", span = Span::mixed_site())).collect();
                 let both = linearise(path, &params.iter().map(|param| quote!(#param)).collect::<Vec<_>>());
-                quote!(#n.call(#name, [#(#args),*], |[#(#params),*]| #path(#(#params),*), |[#(#params),*]| #both.1))
+                let links = Ident::new("_links", Span::mixed_site());
+                let link = crate::emit::namesake_link(&quote!(::paladium::__private), path, &links);
+                let closures = quote!(|[#(#params),*]| #path(#(#params),*), |[#(#params),*]| #both.1, |#links| #link);
+                quote!(#n.call(#name, [#(#args),*], #closures))
             }
             Host::Linearise(callee) => linearise(callee.0, &args),
             Host::ValuePart => quote!(#(#args)*.0),

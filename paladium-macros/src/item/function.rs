@@ -33,7 +33,7 @@ pub fn written(function: &syn::ItemFn, item: &TokenStream, options: Option<&Opti
             #[doc = #doc]
             #[allow(non_camel_case_types, dead_code)]
             #[derive(::core::fmt::Debug)]
-            #vis enum #name {}
+            #vis enum #name { #[doc(hidden)] PaladiumNamesake }
         }
     });
     let mut opened = function.clone();
@@ -98,7 +98,8 @@ pub fn derivatives(
     derivatives.declare(&mut items);
     let slots = derivatives.interface().slots.into_iter();
     let (arity, active, program) = (slots.len(), slots.map(SlotKind::is_complete), derivatives.program());
-    let nested = derivatives.nested_constants();
+    let (nested, kernel) = (derivatives.nested_constants(), derivatives.kernel_calls().filter(|_| errors.is_empty()));
+    items.hidden.extend(derivatives.sketched(&name, quote!(())));
     items.hidden.extend(is_lookalike.then(|| quote!(impl #rt::Lookalike for #name { type Sweeps = #sweeps; })));
     items.hidden.extend(quote! {
         #program
@@ -108,7 +109,7 @@ pub fn derivatives(
             pub const SWEEPS: #sweeps = #sweeps;
             #[doc(hidden)]
             pub const ACTIVE: [bool; #arity] = [#(#active),*];
-            #nested #entries
+            #nested #entries #kernel
         }
     });
     items.enclosed()
@@ -130,9 +131,15 @@ pub fn differentiate(
     }
     let signature = Signature::new(&function.sig, &options, context, errors);
     errors.extend(options.rules.as_ref().and_then(|rules| rules.check(&signature).err()));
+    if options.is_kernel {
+        errors.extend(crate::emit::kernel_objections(&function.sig, &signature));
+    }
     options.rules.take_if(|_| errors.len() > before);
     let lowered =
         (errors.len() == before && options.rules.is_none()).then(|| lower::function(&function, &signature, &options));
     let lowered = lowered.and_then(|lowered| lowered.map_err(|found| errors.extend(found)).ok());
-    Signature::is_declarable(&function.sig).then(|| Derivatives::new(function, signature, options, lowered, stem))
+    let is_declarable = Signature::is_declarable(&function.sig);
+    let derivatives = is_declarable.then(|| Derivatives::new(function, signature, options, lowered, stem))?;
+    errors.extend(derivatives.gpu_refusal());
+    Some(derivatives)
 }

@@ -218,7 +218,11 @@ fn inherent_twin(
     };
     let (items, ty, (generics, _, clause)) = (members.iter().map(items), &owner.ty, owner.generics.split_for_impl());
     let programs = members.iter().flat_map(|member| &member.derivatives).map(Derivatives::program);
-    Ok(quote!(#(#programs)* impl #generics #ty #clause { #(#items)* }))
+    let sketched = members.iter().filter(|_| block.trait_.is_none()).filter_map(|member| {
+        let (rt, name) = (options.runtime(), member.function.sig.ident.unraw().to_string());
+        member.derivatives.as_ref()?.sketched(ty, quote!(#rt::sketch::Named<{ #rt::key(#name) }>))
+    });
+    Ok(quote!(#(#programs)* #(#sketched)* impl #generics #ty #clause { #(#items)* }))
 }
 
 /// The block of a differentiable trait, with that trait's hidden methods and the bounds that they need.

@@ -74,6 +74,17 @@ pub fn expand(arguments: TokenStream, item: TokenStream) -> TokenStream {
     quote!(#written #derivatives)
 }
 
+/// A free function as it was written, with its derivatives and the calls of a kernel.
+pub fn expand_kernel(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    match syn::parse2::<syn::ItemFn>(open_statements(item.clone())) {
+        Ok(function) if function.sig.receiver().is_none() => expand(quote!(__kernel, #arguments), item),
+        _ => {
+            let error = syn::Error::new_spanned(&item, "`#[kernel]` goes on a free function").into_compile_error();
+            quote!(#item #error)
+        }
+    }
+}
+
 impl Expansion {
     /// The derivatives, or the next question on the way to them.
     pub fn resume(self) -> TokenStream {

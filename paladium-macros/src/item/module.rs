@@ -28,6 +28,7 @@ pub fn expand(mut module: syn::ItemMod, options: syn::Result<Options>) -> TokenS
 
 fn mark(item: &mut Item, krate: &syn::Path) {
     let (attributes, arguments) = match item {
+        Item::Fn(function) if function.attrs.iter().any(|attribute| is_named(attribute, "kernel")) => return,
         Item::Fn(syn::ItemFn { attrs, sig, .. }) => {
             let arguments = Marking::take(attrs).arguments(sig);
             (attrs, arguments)

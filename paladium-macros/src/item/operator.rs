@@ -52,7 +52,9 @@ pub fn twin((op, assigns): (Op, bool), derivatives: &Derivatives) -> TokenStream
     let saved = quote!((saved, saved_dots): (&mut #rt::Saved, &mut #rt::SavedDots));
     let second = quote!(dots: #rt::Pair<Self, #right>, [slots, slot_dots]: [#rt::Pair<Self, #right>; 2]);
     if let (true, Written::Ref(left, _)) = (assigns, Written::of(left)) {
+        let sketched = derivatives.sketched(left, quote!(#rt::Update<#rt::#row>, #right));
         return quote! {
+            #sketched
             impl #generics #rt::Assignment<#rt::#row, #right> for #left #bounds {
                 #inline
                 fn assign(_: impl ::core::ops::FnOnce(&mut Self, #right), #mode, tape: &mut #rt::Tape, given: bool, left: &mut Self, right: #right) {
@@ -74,8 +76,8 @@ pub fn twin((op, assigns): (Op, bool), derivatives: &Derivatives) -> TokenStream
                     #sweeps.backward_dots(#site, mode, saved, (#option::None, again), slots, (), saved_dots, dots, slot_dots, ());
                 }
                 #inline
-                fn assigns_purely(depth: u32) -> bool {
-                    #sweeps.is_repeatable(#site, depth)
+                fn assigns_purely(query: #rt::Query) -> bool {
+                    #sweeps.is_repeatable(#site, query)
                 }
             }
         };
@@ -88,7 +90,9 @@ pub fn twin((op, assigns): (Op, bool), derivatives: &Derivatives) -> TokenStream
     let [dots, slot_dots] =
         [quote!(dots), quote!(slot_dots)].map(|pair| if types.len() == 1 { quote!((#pair.0,)) } else { pair });
     let seed = quote!(<#output as #rt::Differentiable>::Tangent);
+    let sketched = derivatives.sketched(left, quote!(#rt::#row, #right)).filter(|_| matches!(op, Op::Row(_)));
     quote! {
+        #sketched
         impl #generics #rt::Operator<#rt::#row, #right, #output> for #left #bounds {
             #inline
             fn operate(
@@ -115,8 +119,8 @@ pub fn twin((op, assigns): (Op, bool), derivatives: &Derivatives) -> TokenStream
                 #sweeps.backward_dots(#site, mode, saved, #backward, seed, saved_dots, #dots, #slot_dots, seed_dot);
             }
             #inline
-            fn operates_purely(depth: u32) -> bool {
-                #sweeps.is_repeatable(#site, depth)
+            fn operates_purely(query: #rt::Query) -> bool {
+                #sweeps.is_repeatable(#site, query)
             }
         }
     }

@@ -53,11 +53,12 @@ use crate::signature::Signature;
 use activity::Activity;
 pub use block::declared_names;
 use control::Target;
+pub use macros::as_match;
 pub use macros::is_observer;
 pub use nested::is_same_variable;
 use result::Outcome;
 use scope::{Key, Scope};
-pub use standard::libm_function;
+pub use standard::{FLOAT_CONSTANTS, libm_function};
 use value::Val;
 
 /// A function in the IR, with the Rust that goes with it.
@@ -280,6 +281,7 @@ impl Lowerer {
     }
 
     fn initialise(&mut self, var: Var, expr: Expr) {
+        self.host.spans.insert(var, self.span);
         if !matches!(expr, Expr::Foreign(_) | Expr::Detach(_)) && self.reads_active(&expr) {
             self.activity.mark(var);
             let stmt = Stmt::Let(var, expr);

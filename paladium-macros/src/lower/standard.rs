@@ -21,6 +21,9 @@ pub fn libm_function(name: &str) -> Option<(Prim, Ty)> {
     Prim::from_libm(name).map(|prim| (prim, Ty::F64)).or_else(|| single().map(|prim| (prim, Ty::F32)))
 }
 
+/// The functions of a float type that give a constant.
+pub const FLOAT_CONSTANTS: &str = "zero one epsilon infinity neg_infinity nan neg_zero max_value min_value min_positive_value default PI E TAU SQRT_2 LN_2";
+
 impl Lowerer {
     /// The float type that a path's owner names.
     fn float_owner(&mut self, owner: &str) -> Option<Ty> {
@@ -198,7 +201,6 @@ impl Lowerer {
         args: &[Val],
         hint: Hint,
     ) -> Res<Option<Val>> {
-        const CONSTANTS: &str = "zero one epsilon infinity neg_infinity nan neg_zero max_value min_value min_positive_value default PI E TAU SQRT_2 LN_2";
         const TRAITS: &str = "Float FloatCore Real Signed Add Sub Mul Div Neg Clone Into PartialOrd Iterator";
         let is_active = self.any_active(args);
         let is_conversion = name == "from" || name.starts_with("from_") && crate::written::number(&name[5..]).is_some();
@@ -222,7 +224,7 @@ impl Lowerer {
         let gives_option = name != "from" || owner == "NumCast" || path.qself.as_ref().is_some_and(|_| path.path.segments.iter().any(|segment| segment.ident == "NumCast"))
             || self.named_types.get(owner).is_some_and(|&ty| matches!(self.vars.types.name(ty), Some(paladium_ir::Name::Host(name)) if self.host.generic_floats.contains(&name)));
         match (ty, args) {
-            (Some(ty), []) if is_one_of(CONSTANTS, name) => Ok(Some(self.constant(&quote!(#path()), ty).into())),
+            (Some(ty), []) if is_one_of(FLOAT_CONSTANTS, name) => Ok(Some(self.constant(&quote!(#path()), ty).into())),
             (Some(_), [source]) if !gives_option && is_active && self.is_record(source) => Ok(None),
             (Some(ty), [source]) if is_conversion => {
                 let unwrap = gives_option.then(|| quote!(.unwrap()));

@@ -14,7 +14,7 @@ callee! {
 impl<N, const ARITY: usize> Ruled<N, ARITY> {
     /// It has no effects.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn is_repeatable<Site>(self, _: Witness<Site>, _depth: u32) -> bool {
+    pub fn is_repeatable<Site>(self, _: Witness<Site>, _: crate::generated::Query) -> bool {
         true
     }
 }

@@ -197,7 +197,7 @@ macro_rules! operator {
                 }
 
                 #[cfg_attr(not(debug_assertions), inline(always))]
-                fn assigns_purely(_: u32) -> bool {
+                fn assigns_purely(_: crate::generated::Query) -> bool {
                     true
                 }
             }
@@ -251,7 +251,7 @@ macro_rules! operator {
                 }
 
                 #[cfg_attr(not(debug_assertions), inline(always))]
-                fn operates_purely(_: u32) -> bool {
+                fn operates_purely(_: crate::generated::Query) -> bool {
                     true
                 }
             }

@@ -83,7 +83,7 @@ callee! {
 impl<P, C, R> NestedGrad<P, C, R> {
     /// Whether it is free of effects.
     #[inline(always)]
-    pub fn is_repeatable<F: Types>(self, _: Witness<F>, _depth: u32) -> bool
+    pub fn is_repeatable<F: Types>(self, _: Witness<F>, _: super::Query) -> bool
     where
         P: Program<F>,
     {

@@ -49,7 +49,7 @@ const INFALLIBLE: &str = "only a function that cannot fail has a nested `jvp`";
 impl<P, C, V> NestedJvp<P, C, V> {
     /// Whether it is free of effects.
     #[inline(always)]
-    pub fn is_repeatable<F: Types, U>(self, _: Witness<(F, U)>, _depth: u32) -> bool
+    pub fn is_repeatable<F: Types, U>(self, _: Witness<(F, U)>, _: super::Query) -> bool
     where
         P: Program<F>,
     {

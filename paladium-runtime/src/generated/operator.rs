@@ -1,8 +1,8 @@
 //! Operators on values whose types the macro cannot see. They are traits, so that generic code can ask for them.
 
 use super::{
-    DotSlot, Dots, Mode, Outlet, Primitive, Real, Row, Saved, SavedDots, Slot, Tape, Whole, Witness, add_to, callee,
-    dot_along, pull, pull_dots, push, push_dots,
+    DotSlot, Dots, Mode, Outlet, Primitive, Query, Real, Row, Saved, SavedDots, Slot, Tape, Whole, Witness, add_to,
+    callee, dot_along, pull, pull_dots, push, push_dots,
 };
 use crate::{Differentiable, Scalar};
 
@@ -66,7 +66,7 @@ pub trait Operator<Op, R: Differentiable, Y: Differentiable>: Differentiable + S
     );
 
     /// Whether it is free of effects.
-    fn operates_purely(depth: u32) -> bool;
+    fn operates_purely(query: Query) -> bool;
 }
 
 /// The sweeps of `Self op= R`.
@@ -109,7 +109,7 @@ pub trait Assignment<Op, R: Differentiable>: Differentiable + Sized {
     );
 
     /// Whether it is free of effects.
-    fn assigns_purely(depth: u32) -> bool;
+    fn assigns_purely(query: Query) -> bool;
 }
 
 /// The tangents in two slots.
@@ -197,9 +197,9 @@ impl<Op> Operation<Op> {
     pub fn is_repeatable<L: Operator<Op, R, Y>, R: Differentiable, Y: Differentiable>(
         self,
         _: Witness<(L, R, Y)>,
-        depth: u32,
+        query: Query,
     ) -> bool {
-        L::operates_purely(depth)
+        L::operates_purely(query)
     }
 }
 
@@ -283,8 +283,8 @@ impl<Op> Update<Op> {
     }
 
     #[inline(always)]
-    pub fn is_repeatable<L: Assignment<Op, R>, R: Differentiable>(self, _: Witness<(L, R)>, depth: u32) -> bool {
-        L::assigns_purely(depth)
+    pub fn is_repeatable<L: Assignment<Op, R>, R: Differentiable>(self, _: Witness<(L, R)>, query: Query) -> bool {
+        L::assigns_purely(query)
     }
 }
 
@@ -457,7 +457,7 @@ where
     }
 
     #[inline(always)]
-    fn operates_purely(_: u32) -> bool {
+    fn operates_purely(_: Query) -> bool {
         true
     }
 }
@@ -516,7 +516,7 @@ where
     }
 
     #[inline(always)]
-    fn assigns_purely(_: u32) -> bool {
+    fn assigns_purely(_: Query) -> bool {
         true
     }
 }

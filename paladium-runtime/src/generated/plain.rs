@@ -69,7 +69,7 @@ impl<const ARITY: usize, const WRITES: bool> Plain<ARITY, WRITES> {
 
     /// Nothing is known of its effects.
     #[inline(always)]
-    pub fn is_repeatable<Y>(self, _: Witness<Y>, _depth: u32) -> bool {
+    pub fn is_repeatable<Y>(self, _: Witness<Y>, _: super::Query) -> bool {
         false
     }
 

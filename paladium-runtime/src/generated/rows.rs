@@ -166,7 +166,7 @@ callee! {
 impl<R, const ARITY: usize> RowMethod<R, ARITY> {
     /// It has no effects.
     #[inline(always)]
-    pub fn is_repeatable<T>(self, _: Witness<T>, _depth: u32) -> bool {
+    pub fn is_repeatable<T>(self, _: Witness<T>, _: super::Query) -> bool {
         true
     }
 }

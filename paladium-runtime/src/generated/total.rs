@@ -106,7 +106,7 @@ where
     }
 
     #[inline(always)]
-    fn operates_purely(_: u32) -> bool {
+    fn operates_purely(_: super::Query) -> bool {
         true
     }
 }

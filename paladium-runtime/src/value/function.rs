@@ -6,6 +6,7 @@ use paladium_ir::rules::Prim;
 
 use super::routines::{self, Routine};
 use crate::NumberLike;
+use crate::generated::sketch::Links;
 
 /// The function of a [`Node`](super::Node): an operator, a built-in function, or a call.
 #[derive(Clone)]
@@ -28,6 +29,8 @@ pub(super) struct Opaque<T> {
     pub name: String,
     value: Code<T, T>,
     gradient: Code<T, Vec<T>>,
+    /// What finds its sketch, if `expr!` has called it by name.
+    pub link: Option<fn(Links)>,
 }
 
 impl<T> Opaque<T> {
@@ -84,11 +87,13 @@ impl<T> Function<T> {
         name: &str,
         value: impl Fn(&[T]) -> T + Send + Sync + 'static,
         gradient: impl Fn(&[T]) -> Vec<T> + Send + Sync + 'static,
+        link: Option<fn(Links)>,
     ) -> Self {
         Function(Kind::Opaque(Arc::new(Opaque {
             name: name.to_owned(),
             value: Box::new(value),
             gradient: Box::new(gradient),
+            link,
         })))
     }
 }

@@ -48,14 +48,21 @@ impl<T: NumberLike> Value<T> {
     }
 }
 
-impl<T: NumberLike> Graph<'_, T> {
-    /// The value of every node.
-    pub fn numbers(&self) -> Vec<T> {
-        self.scan(|node, operands| match (node, node.function()) {
+impl<T: NumberLike> Node<T> {
+    /// Its value, from those of its operands.
+    pub(super) fn number(&self, operands: &[T]) -> T {
+        match (self, self.function()) {
             (Node::Var { value, .. } | Node::Lit(value), _) => value.clone(),
             (Node::Const(n), _) => T::from_int(*n),
             (_, function) => function.expect("only leaves have none").eval(operands),
-        })
+        }
+    }
+}
+
+impl<T: NumberLike> Graph<'_, T> {
+    /// The value of every node.
+    pub fn numbers(&self) -> Vec<T> {
+        self.scan(Node::number)
     }
 
     /// Whether each node depends on a variable.

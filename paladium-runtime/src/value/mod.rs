@@ -7,6 +7,7 @@ pub mod expr;
 mod function;
 mod gradient;
 mod graph;
+mod kernel;
 mod methods;
 mod named;
 mod operators;
@@ -14,6 +15,7 @@ mod parse;
 mod picture;
 mod print;
 mod routines;
+mod shader;
 mod simplify;
 mod variables;
 
@@ -22,6 +24,7 @@ use std::sync::Arc;
 use paladium_ir::rules::Prim;
 
 pub use function::Function;
+pub use kernel::ValueKernel;
 pub use named::Named;
 pub use parse::ParseError;
 pub use variables::VariableError;
@@ -101,7 +104,7 @@ impl<T: NumberLike> Value<T> {
         value: impl Fn(&[T]) -> T + Send + Sync + 'static,
         gradient: impl Fn(&[T]) -> Vec<T> + Send + Sync + 'static,
     ) -> Self {
-        Value::apply(Function::opaque(name, value, gradient), args)
+        Value::apply(Function::opaque(name, value, gradient, None), args)
     }
 
     /// The same value, through which no derivative flows.

@@ -12,7 +12,7 @@ pub use paladium_ir::rules::Prim;
 
 pub use super::named::{no_such_variable, write_entries};
 use super::{Named, Value};
-use crate::{NumberLike, Traced};
+use crate::{Error, NumberLike, Portable, Scalar, Source, Traced};
 
 /// An expression written with `expr!`, at its variables' values.
 ///
@@ -93,6 +93,22 @@ where
         self.graph().to_dot()
     }
 
+    /// See [`Value::to_wgsl`].
+    pub fn to_wgsl(&self) -> Result<Source, Error>
+    where
+        T: Scalar + Portable,
+    {
+        self.graph().to_wgsl()
+    }
+
+    /// See [`Value::to_cuda`].
+    pub fn to_cuda(&self) -> Result<Source, Error>
+    where
+        T: Scalar + Portable,
+    {
+        self.graph().to_cuda()
+    }
+
     /// See [`Value::to_latex`].
     pub fn to_latex(&self) -> String
     where
@@ -157,6 +173,11 @@ impl<T: NumberLike, const C: usize> Constants<T, C> {
         let variables = start(Numbers::GUARDED, &self.0);
         Expr { names, variables, constants: self.0, guards, code: (eval, trace, name, build) }
     }
+}
+
+/// Any row of the rule table, even one that no formula can name.
+pub fn row<T: NumberLike + Scalar>(prim: Prim, args: &[Value<T>]) -> Value<T> {
+    Value::apply(super::Function::row(prim, super::routines::float), args)
 }
 
 /// The exponent of `powi`, as a number.

@@ -5,6 +5,7 @@ use std::marker::PhantomData;
 
 use paladium_ir::rules::Prim;
 
+use crate::generated::sketch::Links;
 use crate::value::routines::{self, Domain};
 use crate::{NumberLike, Scalar, Transcendental, Value};
 
@@ -110,6 +111,7 @@ impl<T: NumberLike> Numbers<T> {
         args: [T; N],
         value: fn([T; N]) -> T,
         _gradient: fn([T; N]) -> [T; N],
+        _link: fn(Links),
     ) -> T {
         value(args)
     }
@@ -171,11 +173,13 @@ impl<T: NumberLike> Nodes<T> {
         args: [Value<T>; N],
         value: fn([T; N]) -> T,
         gradient: fn([T; N]) -> [T; N],
+        link: fn(Links),
     ) -> Value<T>
     where
         T: 'static,
     {
         let array = |args: &[T]| std::array::from_fn(|at| args[at].clone());
-        Value::call(name, &args, move |args| value(array(args)), move |args| gradient(array(args)).into())
+        let (value, gradient) = (move |args: &[T]| value(array(args)), move |args: &[T]| gradient(array(args)).into());
+        Value::apply(crate::Function::opaque(name, value, gradient, Some(link)), &args)
     }
 }

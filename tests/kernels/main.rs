@@ -1,0 +1,16 @@
+//! Kernels and shaders, on the CPU and on each device whose feature is on. A device that is missing fails the tests.
+//!
+//! `.ci/without-gpu cargo test --features wgpu,cuda --test kernels` runs them all on a machine with no GPU.
+
+#[macro_use]
+mod devices;
+mod calls;
+mod errors;
+mod language;
+mod pitfalls;
+#[path = "../reference/mod.rs"]
+#[allow(dead_code, reason = "these tests have a tolerance of their own")]
+mod reference;
+mod rows;
+mod sources;
+mod values;
