@@ -183,3 +183,10 @@ pub fn show_lifetime(path: &mut syn::Path) {
         generics.args.insert(0, syn::parse_quote!('_));
     }
 }
+
+/// The type of the elements, if `ty` is written as one of `ndarray`'s aliases.
+pub fn array_element(ty: &Type) -> Option<&Type> {
+    let (name, arguments) = last_segment(ty).filter(|_| cfg!(feature = "foreign"))?;
+    let stem = name.trim_end_matches(|letter: char| letter.is_ascii_digit() || letter == 'D');
+    arguments.first().copied().filter(|_| is_one_of("Array ArcArray CowArray ArrayView ArrayRef", stem))
+}

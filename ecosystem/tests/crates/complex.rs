@@ -20,6 +20,7 @@ fn arithmetic() {
         let mixed = [z + k, k + z, z - k, k - z, z * k, k * z, z / k, k / z, k + Complex64::I, (z * w + 1.0).exp()];
         let mut all = vec![z + w, z - w, z * w, z / w, -z, total, z.conj(), z.inv(), z.scale(k), z.unscale(k)];
         all.extend(mixed);
+        all.push(mixed.iter().sum::<Complex64>());
         parts(&all)
     }
     check_modes!(f, point(5));

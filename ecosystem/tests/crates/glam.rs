@@ -30,7 +30,14 @@ fn arithmetic() {
         total.y -= a.x;
         let mut all =
             parts(&[a + b, a - b, a * b, a / b, -a, total, a + k, k + a, a - k, k - a, a * k, k * a, a / k, k / a]);
-        all.extend(parts(&[a.mul_add(b, a), a.midpoint(b), a.lerp(b, k), a.with_x(k).with_y(b.x), a.with_z(k)]));
+        all.extend(parts(&[
+            a.mul_add(b, a),
+            a.midpoint(b),
+            a.lerp(b, k),
+            a.with_x(k).with_y(b.x),
+            a.with_z(k),
+            (1..3).map(|at| a * x[at]).sum::<DVec3>(),
+        ]));
         all.extend(parts(&[
             a.xy().extend(k),
             a.xz().extend(k),
@@ -97,7 +104,7 @@ fn quaternions() {
         let (q, unit) = (DQuat::from_axis_angle(v.normalize(), t), p.normalize());
         let turns = DQuat::from_rotation_x(t) * DQuat::from_rotation_y(v.x) * DQuat::from_rotation_z(v.y);
         let mut all = parts(&[p * v, q.inverse().mul_vec3(v), unit.to_scaled_axis(), p.xyz()]);
-        all.extend([p.dot(q), p.length()]);
+        all.extend([p.dot(q), p.length(), q.slerp(q * DQuat::from_rotation_x(0.1 * x[0]), t).y]);
         for r in [p * q, p + q * t, turns, unit.lerp(q, t), unit.slerp(q, t), DQuat::from_scaled_axis(v)] {
             all.extend([r.x, r.y, r.z, r.w]);
         }

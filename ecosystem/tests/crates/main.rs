@@ -6,5 +6,7 @@ mod oracle;
 mod complex;
 mod glam;
 mod nalgebra;
+mod namesakes;
 mod ndarray;
+mod products;
 mod pytorch;

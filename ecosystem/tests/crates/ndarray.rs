@@ -1,8 +1,6 @@
 use ndarray::{Array, Array1, Array2, Array3, ArrayRef1, ArrayView2, Axis, ShapeBuilder, array, s};
 use paladium::prelude::*;
 
-use crate::oracle::point;
-
 #[differentiable]
 fn entries(matrices: &[Array2<f64>]) -> Vec<f64> {
     let mut all = Vec::new();
@@ -107,14 +105,14 @@ fn mapv_visits_in_the_order_of_memory() {
 #[test]
 fn a_model_in_a_loop_has_a_gradient_with_its_fields() {
     #[derive(Differentiable)]
-    struct Cell {
-        weights: Array2<f32>,
+    struct Cell<T> {
+        weights: Array2<T>,
         bias: Array1<f32>,
         unused: Array2<f32>,
     }
 
     #[differentiable(wrt(cell))]
-    fn last(cell: &Cell, start: &ArrayRef1<f32>, steps: usize) -> f32 {
+    fn last(cell: &Cell<f32>, start: &ArrayRef1<f32>, steps: usize) -> f32 {
         let mut state = start.to_owned();
         for _ in 0..steps {
             state = cell.weights.dot(&state) + &cell.bias;

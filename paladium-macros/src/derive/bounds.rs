@@ -44,7 +44,10 @@ pub fn inferred(item: &DeriveInput, carriers: &[&Type], rt: &TokenStream) -> Vec
         if used.is_empty() || is_named(leaf, &item.ident) {
             continue;
         }
-        if mentions(leaf, "static") {
+        if let Some(element) = written::array_element(leaf) {
+            // The alias hides an associated type, with which rustc would match a bound on the leaf only at times.
+            bounds.push(parse_quote!(#element: #rt::Scalar));
+        } else if mentions(leaf, "static") {
             // A bound on the leaf itself would hide that its tangent is the same for every lifetime.
             bounds.extend(used.iter().map(|name| -> WherePredicate { parse_quote!(#name: #rt::Differentiable) }));
         } else {

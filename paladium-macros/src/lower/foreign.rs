@@ -21,12 +21,11 @@ const IS_ENABLED: bool = cfg!(feature = "foreign");
 const TYPES: &str = "Array ArcArray CowArray ArrayView ArrayRef Complex UnitComplex Mat Quat Matrix SMatrix MatrixView \
     Vector SVector VectorView RowVector Point Translation Rotation Quaternion UnitQuaternion Isometry IsometryMatrix Unit";
 
-/// Methods and functions that give such a value, whatever they are called on.
-const MAKERS: &str = "t view slice row column mapv sum_axis insert_axis index_axis transpose component_mul cross conj \
-    matmul bmm addmm conv2d conv_transpose2d max_pool2d batch_norm log_softmax";
+/// Methods that give such a value, unless they are called on a type of the user's.
+const MAKERS: &str = "t view slice row column mapv sum_axis insert_axis index_axis transpose component_mul cross conj";
 
 /// Functions that give such a value if they are given one.
-const KEEPERS: &str = "relu sigmoid softmax stop_gradient";
+const KEEPERS: &str = "matmul bmm addmm conv2d max_pool2d batch_norm relu sigmoid softmax log_softmax stop_gradient";
 
 /// Methods that give one inside an `Option` or a `Result`.
 const FALLIBLE: &str =
@@ -42,11 +41,12 @@ pub const AS_STANDARD: &str = "iter iter_mut into_iter to_vec is_empty fill";
 /// Those that mean something else.
 pub const NOT_STANDARD: &str = "to_owned as_slice extend truncate push flatten";
 
-/// Whether a type has such a name.
+/// Whether a type has such a name, and is not known to be the user's.
 pub fn is_type(name: &str) -> bool {
     let stem = name.split(|letter: char| letter.is_ascii_digit()).next().unwrap_or_default();
     let is_listed = |stem: &str| is_one_of(TYPES, stem) || stem == "Vec" && !name.ends_with("Vec");
-    is_listed(stem) || [stem.strip_prefix('D'), stem.strip_suffix('D')].into_iter().flatten().any(is_listed)
+    [Some(stem), stem.strip_prefix('D'), stem.strip_suffix('D')].into_iter().flatten().any(is_listed)
+        && crate::census::record(name).is_none()
 }
 
 impl Lowerer {
@@ -61,6 +61,12 @@ impl Lowerer {
             && types.is_opaque(ty)
             && (self.evidence.foreign.iter().any(|&foreign| types.resolve(foreign) == types.resolve(ty))
                 || self.written_name(ty).is_some_and(|name| is_type(&name)))
+    }
+
+    /// Whether `ty` is known to be a standard type or a struct of the user's.
+    fn is_users(&self, ty: Ty) -> bool {
+        let is_derived = self.written_name(ty).is_some_and(|name| crate::census::record(&name).is_some());
+        !self.vars.types.is_opaque(ty) || is_derived || self.is_record_type(ty) && !self.is_foreign_type(ty)
     }
 
     /// Whether `val` looks like such a value, or a reference to one.
@@ -103,14 +109,14 @@ impl Lowerer {
                 "unwrap" | "expect" => self.gives_foreign(&call.receiver, true),
                 "dot" if self.has_field() => false,
                 name if is_one_of(FALLIBLE, name) => is_unwrapped,
-                name => {
-                    is_one_of(MAKERS, name) || !is_one_of(LEAVERS, name) && self.gives_foreign(&call.receiver, false)
+                name if is_one_of(MAKERS, name) => {
+                    !self.type_of_field(&call.receiver).is_some_and(|ty| self.is_users(ty))
                 }
+                name => !is_one_of(LEAVERS, name) && self.gives_foreign(&call.receiver, false),
             },
             Expr::Call(call) if let Expr::Path(path) = &*call.func => {
                 let name = path.path.segments.last().map(|last| last.ident.to_string()).unwrap_or_default();
                 has_owner(path) && (is_unwrapped || !is_one_of(FALLIBLE, &name))
-                    || is_one_of(MAKERS, &name)
                     || is_one_of(KEEPERS, &name) && call.args.iter().any(|arg| self.gives_foreign(arg, false))
             }
             _ => false,
@@ -134,7 +140,9 @@ impl Lowerer {
 
     /// Whether a method is taken not to change its receiver. A view of one that it might would borrow it mutably.
     pub(super) fn foreign_only_reads(&mut self, receiver: &Val, name: &str, hint: Hint) -> bool {
-        hint != Hint::Type(Ty::UNIT) && (IS_ENABLED && is_one_of(MAKERS, name) || self.is_foreign(receiver))
+        let ty = self.type_behind(receiver);
+        hint != Hint::Type(Ty::UNIT)
+            && (IS_ENABLED && is_one_of(MAKERS, name) && !self.is_users(ty) || self.is_foreign_type(ty))
     }
 
     /// Whether the function is generic over one of `nalgebra`'s fields.
@@ -155,7 +163,8 @@ impl Lowerer {
 
     /// Lowers a method that no rule can stand for.
     pub(super) fn foreign_method(&mut self, receiver: &Val, method: &Method) -> Res<Option<Val>> {
-        if !IS_ENABLED || self.kind_behind(receiver) != Some(Kind::Opaque) {
+        let ty = self.type_behind(receiver);
+        if !IS_ENABLED || self.kind_behind(receiver) != Some(Kind::Opaque) || self.is_users(ty) {
             return Ok(None);
         }
         let is_other = match method.name.as_str() {

@@ -41,6 +41,7 @@ fixed_type!([T: Scalar] Complex<T>: C, of T, with Complex<T>);
 fixed_tangent!([T: Scalar] Complex<T>: C, of T);
 fields!([T] Complex<T>, |z| re: T, im: T);
 scaling!([T: Scalar] Complex<T>);
+summand!([T: Scalar] Complex<T>);
 operator!([] crate::generated::Convert, f32, () => Complex<f32>, of f32);
 operator!([] crate::generated::Convert, f64, () => Complex<f64>, of f64);
 
@@ -61,7 +62,11 @@ fn chain<S: Scalar>(mode: impl Mode, a: Complex<S>, b: Complex<S>) -> Complex<S>
 #[cfg_attr(not(debug_assertions), inline(always))]
 fn recip<S: Scalar>(z: Complex<S>) -> Complex<S> {
     let square = z.norm_sqr();
-    if square.is_normal() { z.conj() / square } else { z.finv() }
+    match square.is_normal() {
+        true => z.conj() / square,
+        false if z.re.is_infinite() || z.im.is_infinite() => real(S::zero()),
+        false => z.finv(),
+    }
 }
 
 /// A real number as a complex one.

@@ -161,7 +161,9 @@ pub fn set_product<S: Scalar>(mode: impl Mode, product: &mut [S], a: Grid<S>, b:
 /// Puts `a * b` in `product`, which has one row after another, or `adds` it.
 pub fn gemm<S: Scalar>(product: &mut [S], a: Grid<S>, b: Grid<S>, adds: bool) {
     assert!(a.cols == b.rows && a.rows.checked_mul(b.cols) == Some(product.len()));
-    if product.is_empty() || is_thin_product(product, a, b, adds) || is_tuned_product(product, a, b, adds) {
+    if product.is_empty()
+        || a.cols > 0 && (is_thin_product(product, a, b, adds) || is_tuned_product(product, a, b, adds))
+    {
         return;
     }
     if !adds {
@@ -222,7 +224,7 @@ pub fn sum<S: Scalar>(floats: &[S]) -> S {
     sums.iter().chain(rest).fold(S::zero(), |sum, &float| sum + float)
 }
 
-/// Computes the product with `matrixmultiply`, if the floats are primitive or duals of such.
+/// Computes the product in vector registers, if the floats are primitive or duals of such.
 fn is_tuned_product<S: Scalar>(product: &mut [S], a: Grid<S>, b: Grid<S>, adds: bool) -> bool {
     macro_rules! attempt {
         ($float:ty, $gemm:ident) => {
@@ -233,25 +235,23 @@ fn is_tuned_product<S: Scalar>(product: &mut [S], a: Grid<S>, b: Grid<S>, adds: 
                 _ => &[],
             };
             let parts = (size_of::<S>() / size_of::<$float>()) as isize;
+            let part = |start: *const S, (down, across): (isize, isize), at| {
+                (start.cast::<$float>().wrapping_add(at), down * parts, across * parts)
+            };
             for &(of_a, of_b, of_product, adds) in steps {
+                let (rows, terms, cols) = (a.rows, a.cols, b.cols);
+                let c = part(product.as_mut_ptr(), (cols as isize, 1), of_product);
+                let (a, b) = (part(a.start, a.strides, of_a), part(b.start, b.strides, of_b));
                 // SAFETY: an `S` is `parts` floats, the grids can be read, and `gemm` has checked all the sizes.
                 unsafe {
-                    matrixmultiply::$gemm(
-                        a.rows,
-                        a.cols,
-                        b.cols,
-                        1.0,
-                        a.start.cast::<$float>().wrapping_add(of_a),
-                        a.strides.0 * parts,
-                        a.strides.1 * parts,
-                        b.start.cast::<$float>().wrapping_add(of_b),
-                        b.strides.0 * parts,
-                        b.strides.1 * parts,
-                        u8::from(adds).into(),
-                        product.as_mut_ptr().cast::<$float>().add(of_product),
-                        b.cols as isize * parts,
-                        parts,
-                    );
+                    #[cfg(target_arch = "x86_64")]
+                    if (super::tiles::Product { rows, terms, cols, a: a.into(), b: b.into(), c: c.into(), adds })
+                        .in_tiles()
+                    {
+                        continue;
+                    }
+                    let (keep, start) = (u8::from(adds).into(), c.0.cast_mut());
+                    matrixmultiply::$gemm(rows, terms, cols, 1.0, a.0, a.1, a.2, b.0, b.1, b.2, keep, start, c.1, c.2);
                 }
             }
             if !steps.is_empty() {

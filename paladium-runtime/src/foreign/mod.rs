@@ -11,7 +11,7 @@
 //! | `rule` | what a rule is, and the macro that writes a table of them |
 //! | `names` | which rule a method or a constructor has |
 //! | `sweeps`, `calls`, `operators` | the call contract around a rule |
-//! | `small`, `grid` | the algebra that rules are written in |
+//! | `small`, `grid`, `tiles`, `elements` | the algebra that rules are written in |
 #![allow(dead_code, unused_imports, unused_macros, reason = "each feature uses a part of what they share")]
 
 mod calls;
@@ -27,6 +27,8 @@ mod shape;
 mod shaped;
 mod small;
 mod sweeps;
+#[cfg(all(target_arch = "x86_64", any(feature = "nalgebra", feature = "ndarray")))]
+mod tiles;
 
 #[cfg(feature = "complex")]
 mod complex;
@@ -41,7 +43,7 @@ pub(crate) mod ndarray;
 mod prelude {
     pub(crate) use super::fixed::{Columns, Fixed, Floats, Form, Number, fixed_tangent, fixed_type};
     pub(crate) use super::names::{fields, foreign_type, names};
-    pub(crate) use super::operators::{operator, scaling};
+    pub(crate) use super::operators::{operator, scaling, summand};
     pub(crate) use super::rule::{add_to, guards, rules};
     pub(crate) use super::shape::{List, Optional, Owned, Passive, Setting, Shape, View};
     pub(crate) use super::shaped::{Shaped, by_reference, passive_type, settings, shaped};

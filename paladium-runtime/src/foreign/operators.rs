@@ -273,3 +273,17 @@ macro_rules! scaling {
     };
 }
 pub(crate) use scaling;
+
+/// Gives the `Sum` of a type, and of references to it, its derivative.
+macro_rules! summand {
+    ([$($generics:tt)*] $ty:ty) => {
+        impl<$($generics)*> $crate::generated::Summand for $ty {
+            type Total = $ty;
+        }
+
+        impl<$($generics)*> $crate::generated::Summand for &$ty {
+            type Total = $ty;
+        }
+    };
+}
+pub(crate) use summand;

@@ -39,12 +39,22 @@ fn add_to_each<D: Tangent>(tangents: Option<&mut Vec<D>>, len: usize, term: &D) 
     each.for_each(|tangent| tangent.add_tangent(term.clone()));
 }
 
-// The type may turn out to be an alias of a number.
+/// A type whose `Sum` only adds, or a reference to one.
+pub trait Summand {
+    /// The type of the sum.
+    type Total;
+}
+
+// A type that the macro took for a user's may turn out to be an alias of a number.
+impl<T: Primitive> Summand for T {
+    type Total = T::Bare;
+}
+
 #[diagnostic::do_not_recommend]
 impl<Item, T> Operator<Summation, (), T> for Vec<Item>
 where
-    Item: Primitive<Bare = T> + Differentiable,
-    T: Primitive + Differentiable<Tangent = Item::Tangent>,
+    Item: Summand<Total = T> + Differentiable,
+    T: Differentiable<Tangent = Item::Tangent>,
 {
     #[inline(always)]
     fn operate(

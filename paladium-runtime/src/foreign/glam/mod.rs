@@ -38,6 +38,7 @@ macro_rules! types {
         fixed_type!([] $ty: $shape, of $float, with $ty);
         fixed_tangent!([] $ty: $shape, of $float);
         scaling!([] $ty, of $float);
+        summand!([] $ty);
     };
 }
 

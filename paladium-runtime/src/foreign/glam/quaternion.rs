@@ -35,6 +35,13 @@ fn slerp<S: Scalar>(from: V<S, 4>, to: V<S, 4>, t: S) -> V<S, 4> {
     if from.dot(to) > S::one() - S::epsilon() {
         return lerp(from, to, t);
     }
+    let gap = S::one() - from.dot(to);
+    if gap < lit(0.01) {
+        // `sin(t angle) / sin(angle)` as a series in the gap, whose derivatives do not cancel.
+        let term = |t: S, sum: S, k: f64| S::one() + sum * gap * (lit::<S>(k * k) - t * t) / lit(k * (2.0 * k + 1.0));
+        let weight = |t: S| t * (1..=8).rev().fold(S::one(), |sum, k| term(t, sum, k.into()));
+        return from * weight(S::one() - t) + to * weight(t);
+    }
     let angle = from.dot(to).acos();
     (from * (angle - angle * t).sin() + to * (angle * t).sin()) / angle.sin()
 }

@@ -114,6 +114,8 @@ macro_rules! owned {
             change(visit) = $own.at_least(0).iter_mut().for_each(|float| float.visit_floats_mut(visit))
         );
 
+        summand!([T: Scalar, $($generics)*] $ty);
+
         impl<T: Scalar, $($generics)*> Tangent for $ty {
             type Content = crate::generated::Floats;
 
