@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::{env, fs, io};
 
+use paladium_ir::lanes::{BATCH, WIDTH};
 use paladium_ir::rules::{Prim, Term};
 
 /// A formula of `row` as Rust, in the values of its arguments and in its `result`.
@@ -56,5 +57,8 @@ fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=build.rs");
     let functions: String = Prim::ALL.iter().copied().map(function).collect();
     let folder = PathBuf::from(env::var_os("OUT_DIR").expect("Cargo sets it"));
+    // Without `std` the runtime does not depend on the IR.
+    let counts = format!("pub(super) const WIDTH: usize = {WIDTH}; pub(super) const BATCH: usize = {BATCH};");
+    fs::write(folder.join("lane_counts.rs"), counts)?;
     fs::write(folder.join("dual_rows.rs"), format!("impl<T: Scalar> Functions<Dual<T>> for Lifted {{{functions}}}\n"))
 }

@@ -1,5 +1,7 @@
 #![doc = include_str!("../README.md")]
+#![cfg_attr(not(feature = "std"), no_std)]
 
+extern crate alloc;
 // The macros' output names this crate as its users do.
 extern crate self as paladium;
 
@@ -8,25 +10,31 @@ pub mod argmin;
 pub mod math;
 mod stop;
 
-pub use paladium_macros::{Differentiable, differentiable, expr, grad, kernel};
+pub use paladium_macros::{Differentiable, differentiable, grad};
+#[cfg(feature = "std")]
+pub use paladium_macros::{expr, kernel};
 #[cfg(feature = "nalgebra")]
 pub use paladium_runtime::IsometryTangent;
 #[doc(hidden)]
+#[cfg(feature = "std")]
 pub use paladium_runtime::expr as __expr;
 #[cfg(feature = "ndarray")]
 pub use paladium_runtime::tensor;
+#[cfg(feature = "std")]
 pub use paladium_runtime::{Buffer, Device, Error, ErrorKind, Gradient, Items, Portable, Source};
 pub use paladium_runtime::{Differentiable, Dual, Matrix, Parameters, Scalar, Tangent, Traced, release_tape_memory};
+#[cfg(feature = "std")]
 pub use paladium_runtime::{Expr, Function, Named, Node, ParseError, Value, ValueKernel, VariableError, vars};
 pub use paladium_runtime::{GradientMismatch, check_gradient, check_gradient_of, check_gradient_within};
+#[cfg(feature = "std")]
 pub use paladium_runtime::{NumberLike, Transcendental};
 pub use stop::stop_gradient;
 
 /// What most programs need.
 pub mod prelude {
-    pub use crate::{
-        Device, Differentiable, Parameters, Traced, Value, differentiable, expr, grad, kernel, stop_gradient, vars,
-    };
+    #[cfg(feature = "std")]
+    pub use crate::{Device, Value, expr, kernel, vars};
+    pub use crate::{Differentiable, Parameters, Traced, differentiable, grad, stop_gradient};
 }
 
 /// What generated code calls. Nothing here is a stable interface.

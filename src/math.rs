@@ -1,5 +1,7 @@
 //! What `std` lacks, each with a derivative that stays accurate in the tails.
 
+use alloc::vec::Vec;
+
 use crate::{Scalar, differentiable};
 
 /// Declares functions that are one row of the rule table each.

@@ -130,7 +130,9 @@ impl Sweeps {
 
     pub fn unused(self) {}
 
+    #[cfg_attr(not(feature = "std"), allow(unused_variables))]
     pub fn is_repeatable(self, _: Witness<()>, query: crate::__private::Query) -> bool {
+        #[cfg(feature = "std")]
         query.offer("(fn stop_gradient 0 (params (v0 x _)) (v1 _) (set v1 (detach v0)))");
         true
     }

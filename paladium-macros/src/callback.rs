@@ -97,7 +97,7 @@ fn portable(ty: &Type) -> Type {
     let around = |part: &Type, build: &dyn Fn(Type) -> Type| build(portable(part));
     match Written::of(ty) {
         Written::Float(_) | Written::Int(_) | Written::Bool => ty.clone(),
-        Written::Vec(item) => around(item, &|item| parse_quote!(::std::vec::Vec<#item>)),
+        Written::Vec(item) => around(item, &|item| parse_quote!(Vec<#item>)),
         Written::Slice(item) => around(item, &|item| parse_quote!([#item])),
         Written::Array(item, len @ syn::Expr::Lit(_)) => around(item, &|item| parse_quote!([#item; #len])),
         Written::Array(item, _) => around(item, &|item| parse_quote!([#item; _])),

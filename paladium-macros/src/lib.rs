@@ -25,6 +25,9 @@ mod signature;
 mod tests;
 mod written;
 
+/// Whether the runtime has `std`, and so GPUs and thread-locals.
+const HAS_STD: bool = cfg!(feature = "std");
+
 /// Gives a function its derivatives, as plain code generated at compile time.
 ///
 /// The function stays as it is written. Beside it stands a type of the same name, with the calls `grad`,

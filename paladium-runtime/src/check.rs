@@ -6,6 +6,8 @@ mod mismatch;
 #[cfg(test)]
 mod tests;
 
+use alloc::vec::Vec;
+
 use crate::{Differentiable, Parameters, Scalar, Tangent};
 pub use estimate::estimate_vjp;
 use ladder::{Axis, Finding};

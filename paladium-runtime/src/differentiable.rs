@@ -1,8 +1,11 @@
 //! The types that have a derivative, and the type of that derivative.
 
+use alloc::boxed::Box;
+use alloc::rc::Rc;
+use alloc::string::String;
+use alloc::sync::Arc;
+use alloc::vec::Vec;
 use core::marker::PhantomData;
-use std::rc::Rc;
-use std::sync::Arc;
 
 use crate::Tangent;
 

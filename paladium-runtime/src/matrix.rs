@@ -1,7 +1,11 @@
 //! The dense matrix that holds a Jacobian or a Hessian.
 
-use std::fmt::{self, Display};
-use std::ops::{Index, IndexMut};
+use alloc::format;
+use alloc::string::String;
+use alloc::string::ToString;
+use alloc::vec::Vec;
+use core::fmt::{self, Display};
+use core::ops::{Index, IndexMut};
 
 /// A dense matrix, stored row by row.
 ///

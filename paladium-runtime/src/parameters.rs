@@ -1,5 +1,8 @@
 //! What an optimiser does with a value: step it, and copy its floats to and from a slice.
 
+use alloc::vec;
+use alloc::vec::Vec;
+
 use crate::tangent::is_all_zero;
 use crate::{Differentiable, Scalar, Tangent};
 

@@ -4,8 +4,12 @@
 //! Steps and [`chain`] are written with `|` and `&`, which leaves no branch to stop vectorisation.
 
 use libm::Libm;
+#[cfg(feature = "std")]
 use paladium_ir::rules::Prim;
 
+#[cfg(not(feature = "std"))]
+#[allow(unused_imports, reason = "another crate may bring in `std`")]
+use crate::methods::*;
 use crate::{Scalar, special};
 
 /// Says where a number type's [`Functions`] are.
@@ -44,7 +48,8 @@ macro_rules! functions {
         /// # Panics
         ///
         /// If the number of arguments is not the primitive's arity.
-        #[inline]
+        #[cfg(feature = "std")]
+#[inline]
         pub fn apply<T: Scalar>(prim: Prim, args: &[T]) -> T {
             // The match is exhaustive, so a row with no function does not compile.
             match prim {$(
@@ -75,6 +80,7 @@ macro_rules! functions {
     (@type $float:ident $integer:ty) => { $integer };
 }
 
+#[cfg(feature = "std")]
 #[cold]
 fn wrong_arity(prim: Prim, given: usize) -> ! {
     let (name, arity) = (prim.name(), prim.arity());

@@ -1,5 +1,8 @@
 //! The arithmetic of tangents.
 
+use alloc::format;
+use alloc::string::String;
+use alloc::vec::Vec;
 use core::fmt::Debug;
 
 use crate::generated::{Content, Empty, Floats, content_of};

@@ -57,7 +57,7 @@ pub fn stored(input: &Input, field: &Field) -> Option<TokenStream> {
     let (rt, carrier) = (&input.rt, field.carrier.as_ref()?);
     let via = input.checked(carrier).unwrap_or_else(|| quote!(#rt::Differentiable));
     let tangent = quote!(<#carrier as #via>::Tangent);
-    Some(if field.is_boxed { quote!(::std::boxed::Box<#tangent>) } else { tangent })
+    Some(if field.is_boxed { quote!(#rt::Box<#tangent>) } else { tangent })
 }
 
 /// `Clone`, `Debug`, `Default`, `PartialEq`, and `Copy` where the fields have it.

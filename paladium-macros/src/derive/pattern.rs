@@ -33,8 +33,8 @@ impl Input {
         let fields = variant.fields.iter().filter_map(|field| {
             let value = match &field.carrier {
                 Some(carrier) if field.is_boxed => {
-                    let part = part(field, carrier);
-                    quote!(::std::boxed::Box::new(#part))
+                    let (rt, part) = (&self.rt, part(field, carrier));
+                    quote!(#rt::Box::new(#part))
                 }
                 Some(carrier) => part(field, carrier),
                 None if variant.style == Style::Tuple => quote!(()),

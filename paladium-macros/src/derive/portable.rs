@@ -14,7 +14,7 @@ const POINTERS: [&str; 5] = ["Vec", "Box", "Rc", "Arc", "Option"];
 pub fn impls(input: &Input) -> TokenStream {
     let [Variant { name: None, style, fields }] = input.variants.as_slice() else { return TokenStream::new() };
     let has_pointer = fields.iter().flat_map(|field| words(&field.ty)).any(|word| POINTERS.contains(&word.as_str()));
-    if has_pointer || input.value.generics.lifetimes().next().is_some() {
+    if !crate::HAS_STD || has_pointer || input.value.generics.lifetimes().next().is_some() {
         return TokenStream::new();
     }
     let of_value = fields.iter().map(|field| (field, field.ty.to_token_stream()));

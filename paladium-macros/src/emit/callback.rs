@@ -34,7 +34,8 @@ impl Printer<'_> {
             let (rt, tape) = (self.rt.clone(), self.fixed("tape"));
             let args: Vec<TokenStream> = call.args.iter().map(|arg| self.arg(arg, callee)).collect();
             let (function, args) = (&args[0], &args[1..]);
-            let run = quote!({ let _lent = #rt::lend(#tape); (#function)(#(#args),*) });
+            let refusal = super::closure::refusal_without_std();
+            let run = quote!({ #refusal let _lent = #rt::lend(#tape); (#function)(#(#args),*) });
             let run = dotted.map_or(run.clone(), |dotted| self.run_with_dots(position, &arguments, dotted, run));
             return self.result_of(call, run);
         };

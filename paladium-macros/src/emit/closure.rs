@@ -27,6 +27,12 @@ fn closure_at(call: &Call, position: usize) -> Option<&Closure> {
     call.closures.iter().find(|closure| closure.position == position)
 }
 
+/// An error, if the runtime has no thread-local through which to lend a closure the tape.
+pub fn refusal_without_std() -> Option<TokenStream> {
+    let message = "passing a closure between differentiable functions needs Paladium's feature `std`";
+    (!crate::HAS_STD).then(|| quote!(::core::compile_error!(#message);))
+}
+
 impl Printer<'_> {
     /// The variable that holds the slot of the closure parameter at `position`.
     pub fn callback_slot(&mut self, position: usize) -> Ident {
@@ -56,7 +62,8 @@ impl Printer<'_> {
     /// What must come before a call that is passed closures.
     pub fn before_closures(&mut self, call: &Call) -> TokenStream {
         let rt = self.rt.clone();
-        let mut code = if call.closures.is_empty() { quote!() } else { quote!(let _shield = #rt::shield();) };
+        let refusal = refusal_without_std();
+        let mut code = if call.closures.is_empty() { quote!() } else { quote!(#refusal let _shield = #rt::shield();) };
         for closure in call.closures.iter().filter(|closure| !closure.dots.is_empty()) {
             let (port, held, along) = (self.port(call, closure.position), self.held(closure), self.fixed("along"));
             code.extend(quote!(let #port = #rt::port(#along, (#(&mut #held,)*));));

@@ -54,7 +54,7 @@ impl Printer<'_> {
             Expr::CloneIf(place, flag) => {
                 let (flag, place, option) =
                     (self.atom(*flag), self.place(place, false), quote!(::core::option::Option));
-                quote!((if #flag { #option::Some(::std::borrow::ToOwned::to_owned(&#place)) } else { #option::None }))
+                quote!((if #flag { #option::Some(#rt::ToOwned::to_owned(&#place)) } else { #option::None }))
             }
             Expr::Clone(place) => {
                 let place = self.place(place, false).within(Level::Primary);
@@ -116,14 +116,14 @@ impl Printer<'_> {
                 match shape {
                     Shape::Tuple => quote!((#(#parts,)*)),
                     Shape::Array => quote!([#(#parts),*]),
-                    Shape::Vec => quote!(::std::vec![#(#parts),*]),
+                    Shape::Vec => quote!(#rt::vec![#(#parts),*]),
                     Shape::Present(Wrapper::Option) => quote!(::core::option::Option::Some(#(#parts)*)),
                     Shape::Present(Wrapper::Either) => quote!(#rt::OwnedMaybe::from_payload(#(#parts)*)),
                     Shape::Present(Wrapper::Result) => quote!(::core::result::Result::Ok(#(#parts)*)),
                 }
             }
             Expr::Repeat(item, len) => match (self.atom(*item), len.map(|len| self.index(len)), vars.types.kind(ty)) {
-                (item, Some(len), _) => quote!(::std::vec![#item; #len]),
+                (item, Some(len), _) => quote!(#rt::vec![#item; #len]),
                 (item, None, Kind::Seq(_, Storage::Array(Some(len)))) => {
                     let len = self.snippet(*len);
                     quote!([#item; #len])

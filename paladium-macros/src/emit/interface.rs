@@ -149,8 +149,8 @@ impl<'a> Interface<'a> {
             Written::Float(_) => ty.to_token_stream(),
             Written::Int(_) | Written::Bool => quote!(()),
             Written::Vec(item) | Written::Slice(item) => {
-                let item = self.tangent(item);
-                quote!(::std::vec::Vec<#item>)
+                let (rt, item) = (&self.rt, self.tangent(item));
+                quote!(#rt::Vec<#item>)
             }
             Written::Array(item, len) => {
                 let item = self.tangent(item);

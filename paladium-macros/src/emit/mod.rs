@@ -30,6 +30,7 @@ use paladium_ir::{DottedSweeps, Stmt, Sweeps, contains};
 use proc_macro2::{Ident, TokenStream};
 use quote::{quote, quote_spanned};
 
+use crate::HAS_STD;
 use crate::host::{locate, private_ident};
 use crate::lower::Lowered;
 use crate::options::Options;
@@ -133,7 +134,9 @@ impl Derivatives {
         };
         let (source, is_free) = (lowered.map_or(Source::Rules, differentiate), signature.owner.is_none());
         let body = if let Source::Body(body) = &source { Some(&body.0) } else { None };
-        let sketch = body.map(|lowered| sketch::Sketch::new(&function.sig.ident, is_free, options.runtime(), lowered));
+        let sketch = body
+            .filter(|_| HAS_STD)
+            .map(|lowered| sketch::Sketch::new(&function.sig.ident, is_free, options.runtime(), lowered));
         Derivatives { function, signature, options, source, stem, explanation, sketch }
     }
 
@@ -205,7 +208,7 @@ impl Derivatives {
         let (stand_ins, contract) = contract::functions(self, &interface);
         let marker = quote!(#[doc(hidden)] #[derive(::core::clone::Clone, ::core::marker::Copy)] pub struct #sweeps;);
         let types = [marker, named_gradients].into_iter().chain(holders);
-        let (warnings, signature) = (self.warnings(), self.signature_function());
+        let (warnings, signature) = (self.warnings(), self.signature_function().filter(|_| HAS_STD));
         items.shown.extend(quote!(#(#allow #types)* #warnings));
         items.hidden.extend(quote! {
             use #rt::MayNotCopy as _;
@@ -267,8 +270,9 @@ impl Derivatives {
     pub fn entries_as(&self, vis: &syn::Visibility) -> TokenStream {
         let (interface, calls) = (self.interface(), self.with_entries(|entries| entries.calls(vis)));
         let names = ["mermaid", "dot"].map(|call| interface.entry_name(call));
-        let pictures = (!matches!(self.source, Source::Trait)).then(|| picture::functions(self.lowered(), vis, names));
-        let shaders = self.shader_entries(vis);
+        let pictures = (!matches!(self.source, Source::Trait))
+            .then(|| picture::functions(&interface.rt, self.lowered(), vis, names));
+        let shaders = HAS_STD.then(|| self.shader_entries(vis));
         quote!(#calls #pictures #shaders)
     }
 }

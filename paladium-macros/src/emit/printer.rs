@@ -183,9 +183,10 @@ impl<'a> Printer<'a> {
 
     /// `ty`, with `_` for what is not known.
     pub fn spell(&self, ty: Ty) -> TokenStream {
+        let rt = &self.rt;
         self.spell_name(ty).unwrap_or_else(|| match self.vars.types.kind(ty) {
             Kind::Seq(item, storage) => match (self.spell(*item), storage) {
-                (item, Storage::Vec) => quote!(::std::vec::Vec<#item>),
+                (item, Storage::Vec) => quote!(#rt::Vec<#item>),
                 (item, Storage::Slice) => quote!([#item]),
                 (item, Storage::Array(len)) => {
                     let len = len.map_or(quote!(_), |len| self.snippet(len).clone());
@@ -228,7 +229,7 @@ impl<'a> Printer<'a> {
                 let (item, len) = (self.spell_part_tangent(*item)?, self.snippet((*len)?));
                 Some(quote!([#item; #len]))
             }
-            Kind::Seq(item, _) => self.spell_part_tangent(*item).map(|item| quote!(::std::vec::Vec<#item>)),
+            Kind::Seq(item, _) => self.spell_part_tangent(*item).map(|item| quote!(#rt::Vec<#item>)),
             Kind::Tuple(parts) => {
                 let parts = parts.iter().map(|&part| self.spell_part_tangent(part)).collect::<Option<Vec<_>>>()?;
                 Some(quote!((#(#parts,)*)))

@@ -253,11 +253,11 @@ impl Entries<'_> {
             0 => vec![matches!(Written::of(&parameter.ty), Written::Ref(_, Mutability::Shared | Mutability::Mutable))],
             picks => vec![false; picks],
         });
-        let (names, parts) = (self.input_names(), self.reports().into_iter().zip(lent));
+        let (rt, names, parts) = (&self.interface.rt, self.input_names(), self.reports().into_iter().zip(lent));
         let (types, values): (Vec<_>, Vec<_>) = parts
             .zip(&names)
             .map(|((report, is_lent), name)| match report.buffer {
-                buffer if is_lent => (quote!(&#buffer), quote!(::std::borrow::ToOwned::to_owned(#name))),
+                buffer if is_lent => (quote!(&#buffer), quote!(#rt::ToOwned::to_owned(#name))),
                 _ => (report.ty, quote!(#name)),
             })
             .unzip();

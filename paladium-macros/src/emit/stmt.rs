@@ -206,7 +206,7 @@ impl Printer<'_> {
                 if self.vars[place.root].tangent.is_some() {
                     quote!(#rt::Appends::append_dot(#vec, #len, #value);)
                 } else {
-                    quote!(::std::vec::Vec::push(#vec, #value);)
+                    quote!(#rt::Vec::push(#vec, #value);)
                 }
             }
             Stmt::Truncate(place, len) => {
@@ -214,7 +214,7 @@ impl Printer<'_> {
                 if self.vars[place.root].tangent.is_some() {
                     quote!(#rt::Items::at_most(#vec, #len);)
                 } else {
-                    quote!(::std::vec::Vec::truncate(#vec, #len);)
+                    quote!(#rt::Vec::truncate(#vec, #len);)
                 }
             }
             Stmt::Swap(a, b) => match a.as_item().zip(b.as_item()).filter(|((a, _), (b, _))| a == b) {

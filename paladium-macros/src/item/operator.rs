@@ -28,7 +28,7 @@ pub fn on_a_vec(mut block: syn::ItemImpl, rt: &TokenStream) -> syn::ItemImpl {
         let Some(syn::FnArg::Typed(syn::PatType { pat, .. })) = sig.inputs.first() else { continue };
         let (items, output) = (private_ident("items"), &sig.output);
         block.stmts.insert(0, parse_quote!(let #pat = #items.into_iter();));
-        *sig = parse_quote!(fn total_of(#items: ::std::vec::Vec<#item>) #output);
+        *sig = parse_quote!(fn total_of(#items: #rt::Vec<#item>) #output);
     }
     block
 }

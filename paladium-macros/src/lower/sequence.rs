@@ -47,7 +47,8 @@ impl Lowerer {
                 if self.is_slice(&sequence) { self.copy_to_vec(sequence) } else { self.cloned(sequence) }.into()
             }
             ("into_boxed_slice", []) if self.place_is_active(&sequence) => {
-                self.boxed(&syn::parse_quote!(::std::vec::Vec::into_boxed_slice), receiver.clone())?
+                let rt = &self.rt;
+                self.boxed(&syn::parse_quote!(#rt::Vec::into_boxed_slice), receiver.clone())?
             }
             ("into" | "try_into", []) => return self.reshape(receiver, sequence, method),
             ("as_slice" | "as_mut_slice" | "as_ref" | "as", []) => Val::Ref(self.whole_span(Val::Place(sequence))?, by),

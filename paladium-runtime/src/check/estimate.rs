@@ -1,5 +1,7 @@
 //! Derivatives by finite differences, for a function that has no other.
 
+use alloc::vec::Vec;
+
 use super::ladder::Axis;
 use super::single_precision;
 use crate::prim::chain;

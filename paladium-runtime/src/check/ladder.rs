@@ -9,7 +9,12 @@
 //! be wrong: they straddle a narrow peak or a nearby kink. A rung is believed only if the rungs
 //! below it allow its value.
 
+use alloc::vec::Vec;
+
 use crate::Scalar;
+#[cfg(not(feature = "std"))]
+#[allow(unused_imports, reason = "another crate may bring in `std`")]
+use crate::methods::*;
 
 /// The ratio of neighbouring steps. With a power of two, rounding errors repeat from rung to rung.
 const RATIO: f64 = 1.9;

@@ -1,5 +1,8 @@
 //! What a failed gradient check reports.
 
+use alloc::format;
+use alloc::string::ToString;
+use alloc::vec::Vec;
 use core::fmt;
 
 /// Why [`check_gradient`](crate::check_gradient) did not accept a gradient.

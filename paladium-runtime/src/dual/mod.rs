@@ -2,6 +2,7 @@
 
 mod convert;
 mod float;
+#[cfg(feature = "std")]
 mod number_like;
 mod operators;
 mod rows;

@@ -2,6 +2,8 @@
 //!
 //! The macro names one [`Channel`] for each parameter, which lets the sweeps in `nested` be written once for all.
 
+use alloc::borrow::ToOwned;
+use alloc::vec::Vec;
 use core::marker::PhantomData;
 
 use super::{

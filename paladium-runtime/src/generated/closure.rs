@@ -3,6 +3,7 @@
 //! The adjoints of its arguments go in and out by value, as a list `(A, (B, ()))`. In the callee's list, an argument
 //! that never has a derivative is a [`Sink`].
 
+use alloc::vec::Vec;
 use core::cell::RefCell;
 use core::marker::PhantomData;
 

@@ -3,6 +3,8 @@
 //! Method resolution picks the cheapest way that a type allows: `(&&&store::<T>()).save_copy(..)` tries [`InWords`],
 //! [`AsSlice`], [`Boxed`] and [`Unsaved`] in turn. It cannot see lifetimes, so a type that may borrow is given no `&`.
 
+use alloc::borrow::ToOwned;
+use alloc::boxed::Box;
 use core::any::Any;
 use core::borrow::Borrow;
 use core::marker::PhantomData;

@@ -1,5 +1,6 @@
 //! Dots: the derivatives that forward mode carries beside the values, along each of a set of directions.
 
+use alloc::vec::Vec;
 use core::ops::{Index, IndexMut, Range};
 
 use super::{Discard, Items, Part, Sink, Slot, Witness, at, empty, peek, take};

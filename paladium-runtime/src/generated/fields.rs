@@ -1,5 +1,7 @@
 //! Reaching the tangent of a field, whose struct the macro cannot see.
 
+use alloc::boxed::Box;
+
 /// The number that stands for the name of a field or a variant.
 pub const fn key(name: &str) -> u64 {
     let (mut hash, mut rest) = (0xcbf2_9ce4_8422_2325_u64, name.as_bytes());

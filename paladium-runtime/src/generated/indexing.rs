@@ -3,6 +3,9 @@
 //! A tangent cannot be indexed as its value is, since it lacks the passive fields. So the forward sweep finds a
 //! *key*, which says what part the index leads to, and the reverse sweep follows that.
 
+use alloc::boxed::Box;
+use alloc::vec::Vec;
+
 use super::{Items, Record, Sink, Witness, at, sink, witness};
 
 /// A type whose indexing by `I` can be followed.
@@ -187,7 +190,7 @@ macro_rules! pointers {
         }
     )*};
 }
-pointers!(&T, &mut T, Box<T>, std::rc::Rc<T>, std::sync::Arc<T>);
+pointers!(&T, &mut T, Box<T>, alloc::rc::Rc<T>, alloc::sync::Arc<T>);
 
 macro_rules! leads {
     ($([$($generics:tt)*] $key:ty, $tangent:ty => $part:ty, |$own:pat_param, $into:pat_param, $at:pat_param| $body:expr;)*) => {$(

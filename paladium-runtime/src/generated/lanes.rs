@@ -1,13 +1,15 @@
 //! Numbers in vector lanes, one for each of the iterations that run side by side.
 
+use alloc::vec::Vec;
 use core::fmt::Debug;
 use core::ops::{Index, IndexMut};
 
 use bytemuck::{Pod, Zeroable};
-use paladium_ir::lanes::WIDTH;
 
 use super::{Floats, Record};
 use crate::{Differentiable, Dual, Scalar, Tangent};
+
+include!(concat!(env!("OUT_DIR"), "/lane_counts.rs"));
 
 /// A `T` for each lane.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

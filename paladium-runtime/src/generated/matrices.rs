@@ -1,5 +1,7 @@
 //! Jacobians and Hessians, a row or a few columns at a time.
 
+use alloc::vec;
+use alloc::vec::Vec;
 use core::mem::needs_drop;
 
 use super::program::{dispatch_if, outputs_of};

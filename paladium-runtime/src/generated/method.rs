@@ -3,6 +3,8 @@
 //! Beside each method stands a hidden *resolver*, whose result names the sweeps and the kind of receiver. The caller
 //! passes the receiver in the strongest way that it can, and that is narrowed here.
 
+use alloc::boxed::Box;
+
 use super::{Callee, callee};
 
 /// `self`.

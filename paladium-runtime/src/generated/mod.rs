@@ -12,10 +12,12 @@ mod dots;
 mod entry;
 mod fields;
 mod indexing;
+#[cfg(feature = "std")]
 pub mod kernel;
 mod known;
 mod lane_calls;
 pub mod lanes;
+#[cfg(feature = "std")]
 mod loan;
 mod matrices;
 mod method;
@@ -24,23 +26,29 @@ mod nested_jvp;
 mod operator;
 mod parts;
 mod plain;
+#[cfg(feature = "std")]
 mod port;
 mod probe;
 mod program;
+mod query;
 mod refusals;
 mod rerun;
 mod rows;
 mod rule;
 mod second;
 mod simd;
+#[cfg(feature = "std")]
 pub mod sketch;
 mod sloped;
 mod slots;
 mod sorter;
+mod spare;
 mod tape;
 mod total;
 mod values;
 mod witness;
+
+pub use alloc::{borrow::ToOwned, boxed::Box, string::String, vec, vec::Vec};
 
 pub use channels::*;
 pub use closure::*;
@@ -57,6 +65,7 @@ pub use indexing::*;
 pub use known::*;
 pub use lane_calls::*;
 pub use libm;
+#[cfg(feature = "std")]
 pub use loan::*;
 pub use matrices::*;
 pub use method::*;
@@ -65,18 +74,21 @@ pub use nested_jvp::*;
 pub use operator::*;
 pub use parts::*;
 pub use plain::*;
+#[cfg(feature = "std")]
 pub use port::*;
 pub use probe::*;
 pub use program::*;
+pub use query::Query;
 pub use refusals::*;
 pub use rerun::*;
 pub use rows::*;
 pub use rule::*;
 pub use simd::*;
-pub use sketch::Query;
+
 pub use sloped::*;
 pub use slots::*;
 pub use sorter::*;
+pub use spare::release_tape_memory;
 pub use tape::*;
 pub use total::*;
 pub use values::*;

@@ -3,6 +3,8 @@
 //! A Hessian is symmetric, so the gradient's derivative is a Hessian times a vector in either mode. The reverse sweep
 //! learns that vector last. It runs the function again if it may, and otherwise uses a whole Hessian that was saved.
 
+use alloc::vec::Vec;
+
 use super::matrices::unit;
 use super::second::Recording;
 use super::{

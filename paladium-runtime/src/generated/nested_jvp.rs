@@ -3,6 +3,7 @@
 //! Its reverse is the function's own reverse with dots. The adjoint of the result's dot seeds that, and gives the
 //! adjoint of the direction. The dots of those adjoints are the adjoints of the arguments.
 
+use alloc::vec::Vec;
 use core::cell::RefCell;
 
 use super::matrices::unit;

@@ -1,5 +1,8 @@
 //! Reaching the parts of a tangent, which come into being when they are first reached.
 
+use alloc::boxed::Box;
+use alloc::vec::Vec;
+
 use super::{Sink, sink};
 use crate::{Scalar, Tangent};
 

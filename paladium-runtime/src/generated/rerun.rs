@@ -1,5 +1,7 @@
 //! Checks that a `#[checkpoint]` loop does the same when it runs again.
 
+use alloc::vec::Vec;
+
 use crate::Scalar;
 
 /// Floats that can be summed up in one word.

@@ -1,5 +1,8 @@
 //! What stands between the call contract and a custom rule.
 
+use alloc::format;
+use alloc::vec::Vec;
+
 use super::matrices::unit;
 use super::{Chooser, Mode, Witness, take};
 pub use crate::check::estimate_vjp;

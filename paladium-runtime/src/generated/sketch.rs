@@ -9,7 +9,7 @@ use std::borrow::Cow;
 use std::cell::RefCell;
 use std::marker::PhantomData;
 
-use super::{Probe, Witness};
+use super::{Probe, Query, Witness};
 use crate::portable::{Layout, Number};
 use crate::{Portable, Scalar};
 
@@ -33,14 +33,7 @@ pub(crate) enum Link {
 }
 
 /// The sketches that are being collected, from the outermost caller inwards.
-type Open = RefCell<Vec<Sketch>>;
-
-/// What a walk over a function's calls is for.
-#[derive(Clone, Copy)]
-pub struct Query<'a> {
-    depth: u32,
-    open: Option<&'a Open>,
-}
+pub(super) type Open = RefCell<Vec<Sketch>>;
 
 impl Sketch {
     /// The sketch of the function that `walk` asks, if it has one.
@@ -59,24 +52,6 @@ impl Link {
 }
 
 impl<'a> Query<'a> {
-    /// Asks whether a function and its callees, to this depth, are free of effects.
-    #[inline(always)]
-    pub const fn effects(depth: u32) -> Self {
-        Query { depth, open: None }
-    }
-
-    /// Whether callees may still be asked about effects.
-    #[inline(always)]
-    pub fn goes_deeper(self) -> bool {
-        self.depth > 0
-    }
-
-    /// The question for those callees.
-    #[inline(always)]
-    pub fn deeper(self) -> Self {
-        Query::effects(self.depth - 1)
-    }
-
     /// Whether it asks for a sketch.
     #[inline(always)]
     pub fn wants_sketch(self) -> bool {

@@ -1,5 +1,7 @@
 //! Where a callee adds the derivative in each of its arguments.
 
+use alloc::vec::Vec;
+
 use super::{Content, Empty, Holds, Items, NoDerivative, Sink, Witness, content_of, witness};
 use crate::Tangent;
 

@@ -1,6 +1,7 @@
 //! A stable merge sort of indices that asks its caller for each comparison, so that generated code can run a
 //! user's comparator in a plain loop.
 
+use alloc::vec::Vec;
 use core::cmp::Ordering;
 
 /// A sort in progress.

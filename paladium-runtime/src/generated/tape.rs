@@ -1,25 +1,17 @@
 //! The tape: a stack of the scalars that a reverse sweep cannot recompute.
 
-use std::cell::Cell;
-use std::mem::ManuallyDrop;
-use std::ops::Range;
-use std::ptr::NonNull;
+use alloc::vec::Vec;
+
+use core::mem::ManuallyDrop;
+use core::ops::Range;
+use core::ptr::NonNull;
 
 use bytemuck::Pod;
 
 use super::copies::Parcel;
 use super::lanes::Lanes;
+use super::spare;
 use crate::Tangent;
-
-thread_local! {
-    /// The memory of this thread's last tapes, kept for its next ones. Second derivatives use two at once.
-    static SPARE: [Cell<Vec<Line>>; 2] = const { [Cell::new(Vec::new()), Cell::new(Vec::new())] };
-}
-
-/// Frees the memory that this thread keeps between derivative calls.
-pub fn release_tape_memory() {
-    let _ = SPARE.try_with(|spares| spares.each_ref().map(Cell::take));
-}
 
 /// A stack of words. It takes no memory until something is pushed.
 pub struct Tape {
@@ -54,7 +46,7 @@ const BUFFERS: u8 = 1;
 const LANES: u8 = 2;
 
 /// The unit of the tape's memory, whose alignment keeps lanes within the lines of the cache.
-type Line = Lanes<f64>;
+pub(super) type Line = Lanes<f64>;
 
 const WORDS_IN_A_LINE: usize = size_of::<Line>() / size_of::<u64>();
 
@@ -93,7 +85,7 @@ impl Tape {
         let (mut lines, mut tape) = ([Line::default(); ROOM / WORDS_IN_A_LINE], Tape::default());
         (tape.base, tape.free) = (NonNull::from(&mut lines).cast(), ROOM);
         let result = sweeps(&mut tape);
-        drop(std::mem::take(&mut *tape.parcels));
+        drop(core::mem::take(&mut *tape.parcels));
         result
     }
 
@@ -207,8 +199,8 @@ impl Tape {
     fn reserve(&mut self, count: usize) {
         if count > self.free {
             // By value, so that the tape itself can live in registers. A panic leaves it empty.
-            let (top, _) = (std::mem::take(&mut self.top), std::mem::take(&mut self.free));
-            let lines = std::mem::take(&mut self.lines);
+            let (top, _) = (core::mem::take(&mut self.top), core::mem::take(&mut self.free));
+            let lines = core::mem::take(&mut self.lines);
             // SAFETY: `base` has `top` words, and without lines they are not this tape's to move.
             let outside =
                 if lines.is_empty() { unsafe { core::slice::from_raw_parts(self.base.as_ptr(), top) } } else { &[] };
@@ -227,7 +219,7 @@ impl Tape {
 fn grown(mut lines: Vec<Line>, outside: &[u64], top: usize, count: usize) -> Vec<Line> {
     let needed = count.checked_add(top + ROOM).expect("the tape's size overflows").div_ceil(WORDS_IN_A_LINE);
     if lines.is_empty() {
-        lines = SPARE.try_with(|[last, other]| last.replace(other.take())).unwrap_or_default();
+        lines = spare::take();
     }
     if needed > lines.len() {
         // The memory is kept for later calls, so growing is rare and can afford small steps.
@@ -243,14 +235,14 @@ impl Drop for Tape {
     #[inline(always)]
     fn drop(&mut self) {
         if !self.lines.is_empty() {
-            keep_spare(std::mem::take(&mut self.lines), std::mem::take(&mut *self.parcels));
+            keep_spare(core::mem::take(&mut self.lines), core::mem::take(&mut *self.parcels));
         }
     }
 }
 
 #[inline(never)]
 fn keep_spare(lines: Vec<Line>, _dropped: Vec<Parcel>) {
-    let _ = SPARE.try_with(|[last, other]| other.set(last.replace(lines)));
+    spare::keep(lines);
 }
 
 impl<'t> Saved<'t> {

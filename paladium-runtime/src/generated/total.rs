@@ -1,6 +1,7 @@
 //! `sum` and `product` into a type that the macro cannot see. Each is an [`Operator`] whose one operand is a `Vec` of
 //! the items.
 
+use alloc::vec::Vec;
 use core::iter::{Product, Sum};
 
 use super::{DotPair, Items, Mode, Operator, Outlet, Pair, Primitive, Saved, SavedDots, Tape, Tapes, empty};

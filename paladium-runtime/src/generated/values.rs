@@ -1,5 +1,7 @@
 //! Operations on the function's own values, spelt so that they work before their types are known.
 
+use alloc::vec::Vec;
+
 use crate::Scalar;
 
 /// A number or a `bool`, or a reference to one.

@@ -1,5 +1,6 @@
 //! Carries a type that the macro cannot name from one place in generated code to another.
 
+use alloc::boxed::Box;
 use core::marker::PhantomData;
 
 use super::{Callee, Content, Field, Flagged, Holds, Items, Optional};
@@ -131,7 +132,7 @@ macro_rules! pointers {
         }
     )*};
 }
-pointers!(&T, &mut T, Box<T>, std::rc::Rc<T>, std::sync::Arc<T>);
+pointers!(&T, &mut T, Box<T>, alloc::rc::Rc<T>, alloc::sync::Arc<T>);
 
 /// What `bare` means for a type that is no pointer.
 pub trait NoPointer: Sized {

@@ -2,7 +2,11 @@
 //!
 //! Each one moves its argument up by a recurrence until Stirling's series has converged.
 
-use std::f64::consts::{PI, TAU};
+use core::f64::consts::{PI, TAU};
+
+#[cfg(not(feature = "std"))]
+#[allow(unused_imports, reason = "another crate may bring in `std`")]
+use crate::methods::*;
 
 /// The Bernoulli numbers B₂, B₄, … B₁₆, each with its index.
 const BERNOULLI: [(f64, f64); 8] = [

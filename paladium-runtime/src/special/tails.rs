@@ -2,6 +2,10 @@
 
 use crate::prim::chain;
 
+#[cfg(not(feature = "std"))]
+#[allow(unused_imports, reason = "another crate may bring in `std`")]
+use crate::methods::*;
+
 /// `1 / cosh(x)²`.
 #[cold]
 pub(crate) fn tanh_slope(x: f64) -> f64 {

@@ -18,6 +18,7 @@ const MOST_CLUSTERS: usize = 256;
 
 /// The two calls. Without a function to draw, their pictures are empty.
 pub fn functions(
+    rt: &TokenStream,
     lowered: Option<&Lowered>,
     vis: &syn::Visibility,
     [to_mermaid, to_dot]: [syn::Ident; 2],
@@ -27,14 +28,14 @@ pub fn functions(
     quote! {
         /// The function's data flow, as a Mermaid flowchart.
         #[inline]
-        #vis fn #to_mermaid() -> ::std::string::String {
-            ::std::borrow::ToOwned::to_owned(#mermaid)
+        #vis fn #to_mermaid() -> #rt::String {
+            #rt::ToOwned::to_owned(#mermaid)
         }
 
         /// The function's data flow, in Graphviz's DOT language.
         #[inline]
-        #vis fn #to_dot() -> ::std::string::String {
-            ::std::borrow::ToOwned::to_owned(#dot)
+        #vis fn #to_dot() -> #rt::String {
+            #rt::ToOwned::to_owned(#dot)
         }
     }
 }

@@ -75,7 +75,7 @@ impl Sloped {
                 Written::Ref(target, _) => of(target),
                 Written::Vec(item) | Written::Slice(item) => {
                     let item = of(item);
-                    quote!(::std::vec::Vec<#item>)
+                    quote!(#rt::Vec<#item>)
                 }
                 Written::Array(item, len) => {
                     let item = of(item);

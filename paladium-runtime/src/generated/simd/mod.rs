@@ -13,8 +13,8 @@ mod x86;
 use core::any::TypeId;
 use core::ops::{Add, Div, Mul, Neg, Sub};
 
+use super::lanes::{BATCH, WIDTH};
 use bytemuck::{bytes_of, cast, cast_slice, cast_slice_mut};
-use paladium_ir::lanes::{BATCH, WIDTH};
 pub use path::{Avx2, Avx512, Path, Portable, avx2, avx512, widest_path};
 use vector::Vector;
 

@@ -4,9 +4,6 @@ use core::sync::atomic::{AtomicU8, Ordering};
 
 use super::vector::{Doubles, One, Two, Vector};
 
-/// The environment variable that names the widest path to take.
-const LIMIT: &str = "PALADIUM_VECTORS";
-
 /// Proves that the CPU has a set of instructions.
 ///
 /// # Safety
@@ -74,7 +71,10 @@ macro_rules! paths {
         #[cfg(target_arch = "x86_64")]
         impl $name {
             pub(super) fn detect() -> Option<Self> {
-                ($(std::arch::is_x86_feature_detected!($feature))&&+).then_some($name(()))
+                #[cfg(feature = "std")]
+                return ($(std::arch::is_x86_feature_detected!($feature))&&+).then_some($name(()));
+                #[cfg(not(feature = "std"))]
+                cfg!(all($(target_feature = $feature),+)).then_some($name(()))
             }
         }
     )*};
@@ -123,13 +123,7 @@ fn allowed() -> u8 {
         let detected = 1 + u8::from(Avx2::detect().is_some()) + u8::from(Avx512::detect().is_some());
         #[cfg(not(target_arch = "x86_64"))]
         let detected = 1;
-        let allowed = match std::env::var_os(LIMIT).filter(|limit| !limit.is_empty()) {
-            None => detected,
-            Some(limit) => match NAMES.iter().position(|name| limit == *name) {
-                Some(widest) => detected.min(widest as u8 + 1),
-                None => panic!("`{LIMIT}` is {limit:?}, but must be one of {NAMES:?}"),
-            },
-        };
+        let allowed = detected.min(limit());
         ALLOWED.store(allowed, Ordering::Relaxed);
         allowed
     }
@@ -138,4 +132,20 @@ fn allowed() -> u8 {
         0 => find(),
         known => known,
     }
+}
+
+/// How many of the paths the environment allows.
+#[cfg(feature = "std")]
+fn limit() -> u8 {
+    const LIMIT: &str = "PALADIUM_VECTORS";
+    let Some(limit) = std::env::var_os(LIMIT).filter(|limit| !limit.is_empty()) else { return u8::MAX };
+    match NAMES.iter().position(|name| limit == *name) {
+        Some(widest) => widest as u8 + 1,
+        None => panic!("`{LIMIT}` is {limit:?}, but must be one of {NAMES:?}"),
+    }
+}
+
+#[cfg(not(feature = "std"))]
+fn limit() -> u8 {
+    u8::MAX
 }

@@ -4,6 +4,10 @@
 
 use core::ops::{Add, Div, Mul, Neg, Sub};
 
+#[cfg(not(feature = "std"))]
+#[allow(unused_imports, reason = "another crate may bring in `std`")]
+use crate::methods::*;
+
 /// Floats that are worked on together.
 pub trait Vector:
     Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self> + Neg<Output = Self>
