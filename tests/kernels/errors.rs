@@ -94,6 +94,7 @@ fn lengths_and_devices_must_match() {
 }
 
 #[test]
+#[allow(clippy::useless_vec, reason = "it is what is refused")]
 fn what_a_gpu_cannot_run_is_refused_with_its_function_and_line() {
     const LINE: u32 = line!();
     #[differentiable]

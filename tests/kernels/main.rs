@@ -8,9 +8,11 @@ mod calls;
 mod errors;
 mod language;
 mod pitfalls;
+#[cfg(any(feature = "wgpu", feature = "cuda"))]
 #[path = "../reference/mod.rs"]
 #[allow(dead_code, reason = "these tests have a tolerance of their own")]
 mod reference;
+#[cfg(any(feature = "wgpu", feature = "cuda"))]
 mod rows;
 mod sources;
 mod values;
