@@ -7,12 +7,13 @@ extern crate self as paladium;
 
 #[cfg(feature = "argmin")]
 pub mod argmin;
+mod macros;
 pub mod math;
 mod stop;
 
-pub use paladium_macros::{Differentiable, differentiable, grad};
 #[cfg(feature = "std")]
-pub use paladium_macros::{expr, kernel};
+pub use paladium_macros::kernel;
+pub use paladium_macros::{Differentiable, differentiable};
 #[cfg(feature = "nalgebra")]
 pub use paladium_runtime::IsometryTangent;
 #[doc(hidden)]
@@ -42,7 +43,7 @@ pub mod prelude {
 pub mod __private {
     pub use paladium_runtime::generated::*;
 
-    pub use paladium_macros::{argument, resume};
+    pub use paladium_macros::{argument, expr, grad, resume};
 
     pub use crate::{__plain_trait as plain_trait, stop_gradient};
 

@@ -94,14 +94,14 @@ fn variables(code: TokenStream, found: &mut Vec<Ident>) {
     }
 }
 
-pub fn expand(input: TokenStream) -> TokenStream {
-    gradient(input).unwrap_or_else(|errors| {
+pub fn expand(krate: &TokenStream, input: TokenStream) -> TokenStream {
+    gradient(krate, input).unwrap_or_else(|errors| {
         let errors = errors.into_iter().map(syn::Error::into_compile_error);
         quote!({ #(#errors)* })
     })
 }
 
-fn gradient(input: TokenStream) -> Result<TokenStream, Vec<syn::Error>> {
+fn gradient(krate: &TokenStream, input: TokenStream) -> Result<TokenStream, Vec<syn::Error>> {
     crate::limits::check(&input).map_err(|error| vec![error])?;
     let invocation: Invocation = syn::parse2(input).map_err(|error| vec![error])?;
     let (parameter, body, output) = (invocation.parameter(), &invocation.closure.body, invocation.output());
@@ -123,7 +123,7 @@ fn gradient(input: TokenStream) -> Result<TokenStream, Vec<syn::Error>> {
             ty: parse_quote!(_),
         })
     }));
-    let (options, mut errors) = (Options::default(), Vec::new());
+    let (options, mut errors) = (Options { krate: parse_quote!(#krate), ..Options::default() }, Vec::new());
     let mut signature = Signature::new(&function.sig, &options, Context::default(), &mut errors);
     signature.parameters[1..].iter_mut().for_each(|capture| capture.is_active = false);
     if !signature.parameters[0].is_active

@@ -196,6 +196,9 @@ pub const INPUTS: Holes = Holes("__paladium_input_");
 /// The placeholders for the variables that an expression mentions.
 pub const MENTIONS: Holes = Holes("__paladium_mention_");
 
+/// The placeholder for the path of the `paladium` crate, in what `expr!` writes.
+pub const CRATE: Holes = Holes("__paladium_crate_");
+
 impl Holes {
     pub fn ident(self, number: usize, span: Span) -> Ident {
         Ident::new(&format!("{}{number}", self.0), span)

@@ -78,23 +78,26 @@ pub fn derive_differentiable(item: proc_macro::TokenStream) -> proc_macro::Token
     derive::expand(item.into()).unwrap_or_else(syn::Error::into_compile_error).into()
 }
 
-/// Mathematics with named variables, differentiated at compile time.
-///
-/// A `let` that uses no earlier `let` of the block declares a variable. `**` is a power. The result
-/// is an `Expr`, with `eval`, `backward`, `trace` and `graph`. `docs/expr.md` has the whole syntax.
-#[proc_macro]
-pub fn expr(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
-    expr::expand(input.into()).into()
+/// The first token of `input`, which is the `$crate` of the macro that users call, and the rest.
+fn split_crate(input: proc_macro::TokenStream) -> (proc_macro2::TokenStream, proc_macro2::TokenStream) {
+    let mut tokens = proc_macro2::TokenStream::from(input).into_iter();
+    (tokens.next().into_iter().collect(), tokens.collect())
 }
 
-/// The gradient of a closure at a point: `grad!(|x: f64| x * x * a, at)`.
-///
-/// The closure is written in place, with one parameter whose type is written. What it captures is constant for this
-/// gradient, but not for that of a `#[differentiable]` function around it. Inside such a function, it may also be named:
-/// a closure parameter, a closure in a `let`, or a differentiable function. `docs/forward.md` has more.
+/// What `paladium::expr!` expands to.
+#[doc(hidden)]
+#[proc_macro]
+pub fn expr(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
+    let (krate, block) = split_crate(input);
+    expr::expand(&krate, block).into()
+}
+
+/// What `paladium::grad!` expands to.
+#[doc(hidden)]
 #[proc_macro]
 pub fn grad(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
-    grad::expand(input.into()).into()
+    let (krate, invocation) = split_crate(input);
+    grad::expand(&krate, invocation).into()
 }
 
 /// Goes on with an expansion of `#[differentiable]` that has had a question answered.

@@ -1,6 +1,6 @@
 //! The options of `#[differentiable(..)]`.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Span, TokenStream};
 use quote::ToTokens;
 use syn::ext::IdentExt;
 use syn::parse::{Parse, ParseStream, Parser};
@@ -52,6 +52,14 @@ impl ToTokens for Wrt {
         let (name, field) = (&self.name, self.field.iter());
         tokens.extend(quote::quote!(#name #(.#field)*));
     }
+}
+
+/// `path`, as if the macro had written it. Lints would take code that starts with it for the user's own.
+fn as_generated(mut path: syn::Path) -> syn::Path {
+    for segment in path.segments.iter_mut().filter(|segment| segment.ident != "$crate") {
+        segment.ident.set_span(Span::call_site().located_at(segment.ident.span()));
+    }
+    path
 }
 
 impl Default for Options {
@@ -118,7 +126,7 @@ impl Options {
                 _ if Rules::OPTIONS.contains(&option.as_str()) => rules.push(Rules::parse_option(&meta)?),
                 "__carries" => options.carries = meta.value()?.parse::<syn::LitInt>()?.base10_parse()?,
                 "name" => options.name = Some(meta.value()?.parse()?),
-                "crate" => options.krate = meta.value()?.call(syn::Path::parse_mod_style)?,
+                "crate" => options.krate = as_generated(meta.value()?.call(syn::Path::parse_mod_style)?),
 
                 _ => {
                     return Err(meta.error(

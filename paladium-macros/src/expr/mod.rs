@@ -8,10 +8,11 @@ mod parse;
 mod tree;
 
 use paladium_ir::rules::Prim;
-use proc_macro2::{Ident, TokenStream};
+use proc_macro2::{Ident, Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::ext::IdentExt;
 
+use crate::host::{CRATE, locate};
 use lower::{Calls, Lowered};
 use tree::{Block, Constant};
 
@@ -21,9 +22,9 @@ const MATH: [Prim; 10] = {
     [Relu, Sigmoid, Softplus, Erf, Erfc, NormalCdf, Gamma, Lgamma, Digamma, LnBeta]
 };
 
-pub fn expand(input: TokenStream) -> TokenStream {
+pub fn expand(krate: &TokenStream, input: TokenStream) -> TokenStream {
     match crate::limits::check(&input).and_then(|()| parse::block(input)) {
-        Ok(block) => generate(&block),
+        Ok(block) => CRATE.fill(generate(&block), &mut |_, span| locate(krate.clone(), span)),
         Err(error) => {
             let error = error.to_compile_error();
             quote!({ #error })
@@ -68,7 +69,8 @@ fn generate(block: &Block) -> TokenStream {
 /// An import of a name that a glob brings in is ambiguous if an outer scope has another such name.
 fn refuse_if_shadowed((name, prim): &(Ident, Prim)) -> TokenStream {
     let built_in = if MATH.contains(prim) && name == prim.name() {
-        quote!(pub use ::paladium::math::#name;)
+        let krate = CRATE.ident(0, Span::call_site());
+        quote!(pub use #krate::math::#name;)
     } else {
         quote!(pub fn #name() {})
     };
@@ -83,5 +85,6 @@ fn refuse_if_shadowed((name, prim): &(Ident, Prim)) -> TokenStream {
 }
 
 fn runtime() -> TokenStream {
-    quote!(::paladium::__expr)
+    let krate = CRATE.ident(0, Span::call_site());
+    quote!(#krate::__expr)
 }

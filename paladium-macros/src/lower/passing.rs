@@ -21,7 +21,7 @@ pub enum Expected {
     Unknown,
     /// Its callee is not differentiable, or takes no closure with a derivative there.
     Plain,
-    Closure(Callback),
+    Closure(Box<Callback>),
 }
 
 /// A closure as an argument.
@@ -69,7 +69,7 @@ impl Lowerer {
         let at = |position: usize| match shape.as_ref().map(|shape| shape.as_ref()?.parameters.get(position)?.clone()) {
             None => Expected::Unknown,
             Some(closure) => {
-                closure.filter(|closure| !closure.is_discrete()).map_or(Expected::Plain, Expected::Closure)
+                closure.filter(|closure| !closure.is_discrete()).map(Box::new).map_or(Expected::Plain, Expected::Closure)
             }
         };
         (0..count).map(at).collect()
@@ -186,7 +186,7 @@ impl Lowerer {
                 continue;
             };
             let val = self
-                .as_closure(&val, &Expected::Closure(expected.clone()))
+                .as_closure(&val, &Expected::Closure(expected.clone().into()))
                 .map_or(val, |closure| Val::Closure(closure.into()));
             let (name, val) = (
                 private_ident(&format!("closure{at}")),
