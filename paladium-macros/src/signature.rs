@@ -143,7 +143,9 @@ impl Signature {
                     && !matches!(Written::of(written::referent(&ty)), Written::Other(Type::BareFn(_)))
             });
             let items = written::lent_items(bounds_of(&generics.0, written::referent(&ty)));
-            let can_be_active = !written::is_plainly_discrete(items.as_ref().unwrap_or(&ty)) && !is_closure;
+            let is_device = written::is_device(bounds_of(&generics.0, written::referent(&ty)));
+            let can_be_active =
+                !written::is_plainly_discrete(items.as_ref().unwrap_or(&ty)) && !is_closure && !is_device;
             let listed: Vec<&Wrt> =
                 options.wrt.iter().flatten().filter(|listed| listed.name.unraw() == written_name.unraw()).collect();
             if let (Some(listed), false) = (listed.first(), can_be_active || closure.is_some()) {
@@ -226,6 +228,14 @@ impl Signature {
             owner: context.owner,
             answers: context.answers,
         }
+    }
+
+    /// Whether a derivative could come out of the function, as far as its types show.
+    pub fn has_outputs(&self) -> bool {
+        let is_output = |parameter: &Parameter| {
+            parameter.is_active && parameter.is_mutable_reference() || parameter.closure.is_some()
+        };
+        !written::is_plainly_discrete(&self.value) || self.parameters.iter().any(is_output)
     }
 
     /// Whether even stubs of the derivatives can be declared.
@@ -323,13 +333,15 @@ impl VisitMut for NameElided {
             // bound makes the lifetime early-bound in every `impl` of a trait alike.
             let held: Vec<Ident> =
                 self.0.type_params().map(|held| held.ident.clone()).filter(|held| mentions(elem, held)).collect();
+            let is_associated =
+                |own: &syn::TypeParam| words(elem).contains(&own.ident.to_string()) && !held.contains(&own.ident);
+            let associated = self.0.type_params().any(is_associated).then_some(elem).into_iter();
             let inner = self
                 .0
                 .lifetimes()
                 .map(|inner| &inner.lifetime)
                 .filter(|inner| words(elem).contains(&inner.ident.to_string()));
-            let bounds: syn::WhereClause =
-                parse_quote!(where #lifetime: #lifetime, #(#inner: #lifetime,)* #(#held: #lifetime),*);
+            let bounds: syn::WhereClause = parse_quote!(where #lifetime: #lifetime, #(#associated: #lifetime,)* #(#inner: #lifetime,)* #(#held: #lifetime),*);
             self.0.make_where_clause().predicates.extend(bounds.predicates);
         }
         if let (Type::ImplTrait(syn::TypeImplTrait { bounds, .. }), None) = (&ty, &self.1) {

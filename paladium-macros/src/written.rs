@@ -76,7 +76,7 @@ pub fn referent(ty: &Type) -> &Type {
     }
 }
 
-/// Whether `ty` is made of integers, `bool`s, text and functions alone.
+/// Whether `ty` is made of integers, `bool`s, text, functions and devices alone.
 pub fn is_plainly_discrete(ty: &Type) -> bool {
     const LEAVES: [&str; 4] = ["char", "str", "String", "Ordering"];
     const CONTAINERS: [&str; 13] = [
@@ -104,12 +104,15 @@ pub fn is_plainly_discrete(ty: &Type) -> bool {
         | Written::Ref(part, _) => is_plainly_discrete(part),
         Written::Tuple(parts) => parts.into_iter().all(is_plainly_discrete),
         Written::Other(Type::BareFn(_)) => true,
-        Written::Other(Type::TraitObject(object)) => is_function(&object.bounds),
-        Written::Other(Type::ImplTrait(bounded)) => is_function(&bounded.bounds),
+        Written::Other(Type::TraitObject(syn::TypeTraitObject { bounds, .. }))
+        | Written::Other(Type::ImplTrait(syn::TypeImplTrait { bounds, .. })) => {
+            is_function(bounds) || is_device(bounds)
+        }
         Written::Other(ty) => last_segment(ty).is_some_and(|(name, arguments)| {
             // With no arguments, a `Cell` or an `Arc` is a type of the user's.
             if arguments.is_empty() {
-                return LEAVES.contains(&name.as_str());
+                return LEAVES.contains(&name.as_str())
+                    || name.ends_with("Rng") && crate::census::record(&name).is_none();
             }
             CONTAINERS.contains(&name.as_str()) && arguments.into_iter().all(is_plainly_discrete)
         }),
@@ -151,6 +154,11 @@ pub fn trait_names<'a>(bounds: impl IntoIterator<Item = &'a syn::TypeParamBound>
 /// Whether `bounds` describe a closure.
 pub fn is_function<'a>(bounds: impl IntoIterator<Item = &'a syn::TypeParamBound>) -> bool {
     trait_names(bounds).any(|name| matches!(name.as_str(), "Fn" | "FnMut" | "FnOnce"))
+}
+
+/// Whether `bounds` describe a random generator, a reader or a writer.
+pub fn is_device<'a>(bounds: impl IntoIterator<Item = &'a syn::TypeParamBound>) -> bool {
+    trait_names(bounds).any(|name| is_one_of("Rng RngCore Read BufRead Write Hasher", &name))
 }
 
 /// What a type with these `bounds` gives, if they make it an iterator or a stand-in for a slice.

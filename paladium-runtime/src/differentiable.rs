@@ -17,7 +17,7 @@ use crate::Tangent;
 /// | arrays, tuples, `Option` | the same shape, of tangents |
 /// | `[T]`, `Vec<T>` | a `Vec` of tangents |
 /// | `&T`, `Box<T>`, `Rc<T>`, `Arc<T>` | that of `T` |
-/// | integers, `bool`, `char`, strings, `PhantomData` | `()` |
+/// | integers, `bool`, `char`, strings, paths, times, `Range<usize>`, `PhantomData` | `()` |
 /// | a type with `#[derive(Differentiable)]` | a type with the same fields, of tangents |
 ///
 /// Write an implementation by hand only for a type whose fields the derive cannot see, such as a wrapper of another
@@ -92,6 +92,8 @@ macro_rules! discrete {
 }
 discrete!(u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize);
 discrete!(bool, char, str, String, (), core::cmp::Ordering, PhantomData<T> where T);
+discrete!(core::ops::Range<usize>, core::time::Duration);
+discrete!(std::time::Instant, std::path::Path, std::path::PathBuf);
 
 /// The visits of a type that has `iter` and `iter_mut`.
 macro_rules! visit_items {

@@ -1,6 +1,9 @@
 //! Everyday ways of writing types and methods.
 
+use std::collections::BTreeMap;
+use std::io;
 use std::rc::Rc;
+use std::time::Duration;
 
 use paladium::prelude::*;
 
@@ -159,6 +162,120 @@ fn pointers_own_a_sequence() {
         let shared = Rc::new(x.to_vec());
         let weights = Weights { shared: Rc::clone(&shared), own: x[3..].to_vec().into_boxed_slice() };
         weights.shared[0] * weights.own[1].sin() * shared[2]
+    }
+    agrees!(f);
+}
+
+#[test]
+fn an_impl_has_methods_that_no_derivative_goes_through() {
+    trait Rng {
+        fn unit(&mut self) -> f64;
+    }
+    struct Halving(f64);
+    impl Rng for Halving {
+        fn unit(&mut self) -> f64 {
+            self.0 *= 0.5;
+            self.0
+        }
+    }
+    #[derive(Differentiable)]
+    struct Walk {
+        steps: Vec<f64>,
+    }
+    #[differentiable]
+    impl Walk {
+        fn iter(&self) -> std::slice::Iter<'_, f64> {
+            self.steps.iter()
+        }
+
+        fn save(&self, out: &mut impl io::Write) -> io::Result<()> {
+            self.iter().try_for_each(|step| out.write_all(&step.to_le_bytes()))
+        }
+
+        fn sample(&self, rng: &mut impl Rng, time: Duration) -> f64 {
+            self.steps[0] * rng.unit() + self.steps[1] * rng.unit() * time.as_secs_f64()
+        }
+    }
+    let walk = Walk { steps: vec![1.0, 2.0] };
+    let (slopes, ()) = walk.sample_grad(&mut Halving(1.0), Duration::from_secs(3));
+    assert_eq!(slopes.steps, [0.5, 0.75]);
+}
+
+#[test]
+fn loops_go_over_getters_maps_and_what_a_plain_function_ranks() {
+    fn ranks(x: &[f64]) -> Vec<usize> {
+        let mut order: Vec<usize> = (0..x.len()).collect();
+        order.sort_by(|&a, &b| x[a].total_cmp(&x[b]));
+        order
+    }
+    #[derive(Differentiable)]
+    struct League {
+        ratings: Vec<f64>,
+        teams: BTreeMap<char, usize>,
+    }
+    #[differentiable]
+    impl League {
+        fn ratings(&self) -> &[f64] {
+            &self.ratings
+        }
+
+        fn spread(&self) -> f64 {
+            let mut total = self.teams.values().map(|&at| self.ratings[at]).sum::<f64>();
+            for (&team, &at) in &self.teams {
+                total *= self.ratings[at] + f64::from(team == 'a');
+            }
+            for &rating in self.ratings() {
+                total += rating.sin();
+            }
+            total
+        }
+    }
+    #[differentiable]
+    fn f(x: &[f64]) -> f64 {
+        League { ratings: x.to_vec(), teams: BTreeMap::from([('a', 1), ('b', 3)]) }.spread() * x[ranks(x)[0]]
+    }
+    agrees!(f);
+}
+
+#[test]
+fn a_trait_steps_a_state_of_its_own() {
+    #[differentiable]
+    trait Controller {
+        type State;
+        fn start(&self) -> Self::State;
+        fn step(&self, state: &mut Self::State, error: f64) -> f64;
+    }
+    #[derive(Differentiable)]
+    struct Memory {
+        first: Option<f64>,
+        sum: f64,
+    }
+    #[derive(Differentiable)]
+    struct Gain(f64);
+    #[differentiable]
+    impl Controller for Gain {
+        type State = Memory;
+
+        fn start(&self) -> Memory {
+            Memory { first: None, sum: self.0 }
+        }
+
+        fn step(&self, state: &mut Memory, error: f64) -> f64 {
+            let sum;
+            Memory { sum, .. } = *state;
+            let first = *state.first.get_or_insert_with(|| error.cos());
+            state.sum = sum + error;
+            (self.0 * sum + first).tanh()
+        }
+    }
+    #[differentiable]
+    fn settle(controller: &impl Controller, error: f64) -> f64 {
+        let mut state = controller.start();
+        (0..3).fold(error, |error, _| controller.step(&mut state, error))
+    }
+    #[differentiable]
+    fn f(x: &[f64]) -> f64 {
+        settle(&Gain(x[0]), x[1])
     }
     agrees!(f);
 }

@@ -1,13 +1,13 @@
 //! A field with no derivative gives one error.
 
-use std::time::Duration;
+use std::time::SystemTime;
 
 use paladium::prelude::*;
 
 #[derive(Differentiable)]
 struct Timed {
     value: f64,
-    timeout: Duration,
+    started: SystemTime,
 }
 
 struct Plain(f64);
@@ -19,5 +19,5 @@ enum Holder {
 }
 
 fn main() {
-    let _ = Timed { value: 1.0, timeout: Duration::ZERO }.zero_tangent().value;
+    let _ = Timed { value: 1.0, started: SystemTime::now() }.zero_tangent().value;
 }

@@ -46,8 +46,8 @@ impl Invocation {
         match self.called {
             Macro::Differentiable => crate::item::expand(arguments, input),
             Macro::Derive => crate::derive::expand(input).unwrap_or_else(syn::Error::into_compile_error),
-            Macro::Expr => crate::expr::expand(input),
-            Macro::Grad => crate::grad::expand(input),
+            Macro::Expr => crate::expr::expand(&quote::quote!(::paladium), input),
+            Macro::Grad => crate::grad::expand(&quote::quote!(::paladium), input),
         }
     }
 

@@ -31,7 +31,7 @@ pub fn written(function: &syn::ItemFn, item: &TokenStream, options: Option<&Opti
     let namesake = is_declared.then(|| {
         quote! {
             #[doc = #doc]
-            #[allow(non_camel_case_types, dead_code)]
+            #[allow(non_camel_case_types, dead_code, missing_copy_implementations)]
             #[derive(::core::fmt::Debug)]
             #vis enum #name { #[doc(hidden)] PaladiumNamesake }
         }

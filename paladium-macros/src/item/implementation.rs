@@ -190,13 +190,38 @@ fn unhidden(path: &syn::Path, has_resolver: bool, derivatives: &Derivatives) -> 
     let interface = derivatives.interface();
     let (rt, generics, bounds, name) =
         (&interface.rt, &interface.generics, interface.bounds(), &interface.function.sig.ident);
-    let (ty, resolver) = (&interface.signature.owner.as_ref()?.ty, hidden::resolver(&name.unraw().to_string()));
+    let owner = interface.signature.owner.as_ref()?;
+    let (ty, resolver) = (&owner.ty, hidden::resolver(&name.unraw().to_string()));
     let is_generic = !interface.own_names(true).is_empty() || !interface.own_names(false).is_empty();
-    let resolvers = if has_resolver { quote!(<#ty>::#resolver, <#ty as #path>::#resolver) } else { quote!((), ()) };
-    let check = quote!(#rt::is_unhidden((#rt::Twins(<#ty>::#name, <#ty as #path>::#name).likeness(), #rt::Twins(#resolvers).likeness())));
-    let check = locate(check, name.span());
-    (interface.function.sig.receiver().is_some() && !is_generic && path.segments.last()?.arguments.is_none())
-        .then(|| quote!(const _: () = { use #rt::lookup::*; fn check #generics() #bounds { #check } };))
+    if interface.function.sig.receiver().is_none() || is_generic {
+        return None;
+    }
+    let check = |ty: TokenStream, path: TokenStream| {
+        let resolvers = if has_resolver { quote!(<#ty>::#resolver, <#ty as #path>::#resolver) } else { quote!((), ()) };
+        let (methods, twins) = (quote!(<#ty>::#name, <#ty as #path>::#name), quote!(#rt::Twins));
+        locate(quote!(#rt::is_unhidden((#twins(#methods).likeness(), #twins(#resolvers).likeness()))), name.span())
+    };
+    if !owner.generics.params.is_empty() {
+        let check = check(quote!(#ty), quote!(#path));
+        let is_named = path.segments.last()?.arguments.is_none();
+        return is_named
+            .then(|| quote!(const _: () = { use #rt::lookup::*; fn check #generics() #bounds { #check } };));
+    }
+    // In a module of its own, no other trait with a method of this name is in scope.
+    let check = check(quote!(<Owner as Names>::Type), quote!(Fallback));
+    Some(quote! {
+        const _: () = {
+            mod alone {
+                use #rt::Differs as _;
+                pub(super) struct Owner;
+                pub(super) trait Names { type Type; }
+                trait Fallback { fn #name() {} fn #resolver() {} }
+                impl<T> Fallback for T {}
+                fn check() { #check }
+            }
+            impl alone::Names for alone::Owner { type Type = #ty; }
+        };
+    })
 }
 
 fn inherent_twin(

@@ -11,6 +11,9 @@ use crate::options::Options;
 use crate::signature::{Context, Owner, Signature};
 use crate::written::{self, Written};
 
+/// The iterators of sequences that a function may name as its result.
+const ITERATORS: &str = "Iter IterMut IntoIter Chunks ChunksExact Windows Copied Cloned Enumerate Zip";
+
 /// What the attributes inside an `impl`, a trait or a module ask for one function.
 pub enum Marking {
     Passive,
@@ -45,7 +48,12 @@ impl Marking {
                     .parameters
                     .iter()
                     .any(|parameter| crate::host::words(&parameter.ty).contains(&"Formatter".into()));
-                (errors.is_empty() && has_inputs && !lends && !is_formatter).then(TokenStream::new)
+                let saves = !read.has_outputs() && crate::host::words(&read.output).contains(&"io".into());
+                let iterates = written::last_segment(&read.value)
+                    .is_some_and(|(name, _)| written::is_one_of(ITERATORS, &name))
+                    || crate::host::words(&read.value).contains(&"Iterator".into());
+                (errors.is_empty() && has_inputs && !lends && !is_formatter && !iterates && !saves)
+                    .then(TokenStream::new)
             }
         }
     }

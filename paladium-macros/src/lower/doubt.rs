@@ -59,6 +59,8 @@ pub struct Evidence {
     /// Types that are structs or enums.
     pub records: Vec<Ty>,
     with_methods: Vec<Ty>,
+    /// The types of fields that are maps, sets or ranges.
+    pub collections: Vec<Ty>,
     /// Types that look like another crate's arrays, vectors or numbers.
     pub foreign: Vec<Ty>,
     /// Opaque types that were used like sequences.

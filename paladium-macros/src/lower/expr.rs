@@ -74,7 +74,10 @@ impl Lowerer {
             E::Binary(binary) => self.binary(binary, hint),
             E::Cast(cast) => self.cast(cast),
             E::Assign(assign) => {
-                let right = self.operand(&assign.right, Hint::None)?;
+                let right = match *assign.left {
+                    E::Struct(_) => self.place_expr(&assign.right, Hint::None),
+                    _ => self.operand(&assign.right, Hint::None),
+                }?;
                 self.assign(&assign.left, right).map(|()| Val::UNIT)
             }
             E::Tuple(tuple) if hint == Hint::Return && self.outcome.aux => self.with_extra(tuple),

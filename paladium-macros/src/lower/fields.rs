@@ -5,12 +5,20 @@ use syn::Type;
 
 use super::Lowerer;
 use crate::census;
-use crate::written::{Written, last_segment};
+use crate::written::{Written, is_one_of, last_segment};
 
 /// How deep structs inside structs are followed.
 const DEEPEST: usize = 4;
 
+/// What can be looped over, but not indexed by position.
+const COLLECTIONS: &str = "HashMap BTreeMap HashSet BTreeSet BinaryHeap Range RangeInclusive";
+
 impl Lowerer {
+    /// Whether `ty` is known to be one of [`COLLECTIONS`].
+    pub(super) fn is_collection(&self, ty: Ty) -> bool {
+        self.evidence.collections.iter().any(|&known| self.vars.types.resolve(known) == self.vars.types.resolve(ty))
+    }
+
     /// Tells each struct in `written`, which is the type of a value that has a derivative, what its fields are.
     pub(super) fn learn_fields(&mut self, written: &Type) {
         match Written::of(written) {
@@ -59,6 +67,7 @@ impl Lowerer {
                     return ty;
                 }
                 let (arguments, ty) = (arguments.into_iter().map(inner).collect(), self.fresh(Kind::Opaque));
+                self.evidence.collections.extend(is_one_of(COLLECTIONS, &name).then_some(ty));
                 self.describe(ty, &name, arguments, depth - 1);
                 self.evidence.foreign.extend(super::foreign::is_type(&name).then_some(ty));
                 return ty;

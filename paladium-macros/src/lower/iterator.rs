@@ -159,7 +159,9 @@ impl Lowerer {
                 let place = self.place(self.peel(place))?;
                 Ok(self.items(place, by))
             }
-            (Val::Place(place), Some(Kind::Opaque)) if is_active => Ok(self.items(place, by)),
+            (Val::Place(place), Some(Kind::Opaque)) if is_active && !self.is_collection(self.vars.place_ty(&place)) => {
+                Ok(if by.is_some() { self.items(place, by) } else { self.copies_of_items(place) })
+            }
             _ => {
                 self.demand_passive(std::slice::from_ref(&val))?;
                 let ty = self.fresh(Kind::Opaque);
@@ -194,6 +196,16 @@ impl Lowerer {
             Ok(by.map_or_else(|| this.cloned(sequence.at(at)).into(), |by| Val::Ref(sequence.at(at), by)))
         });
         items.costing(if by.is_some() { Cost::Inert } else { Cost::Reads })
+    }
+
+    /// The items of a value that may be a sequence or a reference to one. Each is a copy, which may be dereferenced.
+    fn copies_of_items(&mut self, sequence: Place) -> Iter {
+        let items = Iter::indexed(Some(self.len(&sequence)), vec![Val::Place(sequence.clone())], move |this, at| {
+            let item = this.cloned(sequence.at(at));
+            this.copied_items.insert(item, sequence.clone());
+            Ok(item.into())
+        });
+        items.costing(Cost::Reads)
     }
 
     /// The iterator as a variable. A mutable one remembers how far it has got.

@@ -325,10 +325,11 @@ pub fn maybe(name: &str, wrapper: Wrapper) -> Option<TokenStream> {
         "iter" => return Some(quote!(|ref option| ::core::iter::once(option.as_ref()).flatten())),
         "take" => return Some(quote!(|ref mut option| ::core::mem::replace(option, None))),
         "replace" => return Some(quote!(|ref mut option, value| ::core::mem::replace(option, Some(value)))),
-        "get_or_insert" => {
+        "get_or_insert" | "get_or_insert_with" => {
+            let called = name.ends_with("with").then(|| quote!(()));
             return Some(quote!(|ref mut option, value| {
                 if option.is_none() {
-                    *option = Some(value);
+                    *option = Some(value #called);
                 }
                 option.as_mut().unwrap()
             }));

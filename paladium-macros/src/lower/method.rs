@@ -2,7 +2,7 @@
 //! iterators and `Option` are told by their names, and generated code then compiles only if the guess was right.
 
 use paladium_ir::rules::Prim;
-use paladium_ir::{Effect, Kind, Place, Ty};
+use paladium_ir::{Effect, Kind, Place, Storage, Ty};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::spanned::Spanned;
@@ -61,6 +61,10 @@ impl Lowerer {
             "unwrap" | "expect" if matches!(&*call.receiver, syn::Expr::MethodCall(inner) if inner.method == "try_into") => {
                 hint
             }
+            "iter" if matches!(&*call.receiver, syn::Expr::MethodCall(inner) if inner.method == "map") => {
+                let item = self.fresh(Kind::Opaque);
+                Hint::Type(self.fresh(Kind::Seq(item, Storage::Array(None))))
+            }
             _ => Hint::None,
         };
         let span = self.span;
@@ -79,6 +83,11 @@ impl Lowerer {
         let (site, method) = (Site::of(span, call), Method { ident: call.method.clone(), name, args, hint });
         if let Some(val) = self.foreign_method(&receiver, &method)? {
             return Ok(val);
+        }
+        let ty = self.type_behind(&receiver);
+        if self.is_collection(ty) && method.args.is_empty() {
+            // This leaves the call to rustc, which checks that the collection has no derivative.
+            return self.refuse("a map or a set cannot hold a derivative; keep the values in a `Vec`");
         }
         let operation = self.doubtful_method(&receiver, &method, &site);
         let is_own = operation.is_some() || self.is_own_method(&receiver, &method);

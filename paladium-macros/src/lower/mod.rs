@@ -138,6 +138,8 @@ struct Lowerer {
     constants: HashMap<String, Ty>,
     /// The results of calls, whose types are whatever their first use needs.
     call_results: HashSet<Var>,
+    /// Copies of items, where the user's code may have references to them, with their sequences.
+    copied_items: HashMap<Var, Place>,
     picks: HashMap<Var, record::Picks>,
     /// The closure parameters, by position.
     callbacks: HashMap<usize, callback::Parameter>,
@@ -219,7 +221,7 @@ impl Lowerer {
             named_types: HashMap::new(),
             constants: HashMap::new(),
             call_results: HashSet::new(),
-
+            copied_items: HashMap::new(),
             picks: HashMap::new(),
             traits: signature.traits(),
             evidence: doubt::Evidence::default(),

@@ -68,9 +68,10 @@ impl Lowerer {
         };
         let at = |position: usize| match shape.as_ref().map(|shape| shape.as_ref()?.parameters.get(position)?.clone()) {
             None => Expected::Unknown,
-            Some(closure) => {
-                closure.filter(|closure| !closure.is_discrete()).map(Box::new).map_or(Expected::Plain, Expected::Closure)
-            }
+            Some(closure) => closure
+                .filter(|closure| !closure.is_discrete())
+                .map(Box::new)
+                .map_or(Expected::Plain, Expected::Closure),
         };
         (0..count).map(at).collect()
     }

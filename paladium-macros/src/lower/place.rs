@@ -1,6 +1,6 @@
 //! Place expressions, references to them, and stores.
 
-use paladium_ir::{Atom, Effect, Expr, IntOp, Kind, Mutability, Name, Place, Step, Stmt, Storage, Ty};
+use paladium_ir::{Atom, Effect, Expr, Input, IntOp, Kind, Mutability, Name, Place, Step, Stmt, Storage, Ty};
 use quote::quote;
 use syn::spanned::Spanned;
 
@@ -41,6 +41,12 @@ impl Lowerer {
             Val::Ref(place, _) => Val::Place(place),
             Val::Shared(val) => *val,
             val @ (Val::Closure(_) | Val::Callback(..)) => val.wrapped(|code| quote!((*#code))),
+            Val::Place(copy) if let Some(sequence) = copy.whole().and_then(|var| self.copied_items.get(&var)) => {
+                let (rt, [first, second]) = (&self.rt, [0, 1].map(|hole| INPUTS.ident(hole, self.span)));
+                let inputs = vec![Input::Reads(sequence.clone()), Input::Reads(copy.clone())];
+                self.foreign_value(quote!(#rt::lends(&#first, &#second)), inputs, Effect::Cheap, Ty::UNIT);
+                Val::Place(copy)
+            }
             val if matches!(val, Val::Place(_) | Val::Path(_)) => {
                 let place = self.place(val)?;
                 let is_pointer = matches!(self.kind(self.vars.place_ty(&place)), Kind::Ref(..) | Kind::Opaque);
@@ -247,7 +253,17 @@ impl Lowerer {
         let (parts, step): (_, fn(usize) -> Step) = match left {
             syn::Expr::Infer(_) => return Ok(()),
             syn::Expr::Paren(inner) => return self.assign(&inner.expr, right),
-            syn::Expr::Tuple(tuple) => (&tuple.elems, Step::Field),
+            syn::Expr::Struct(record) => {
+                let whole = Val::Place(self.place(right)?);
+                let read = |field: &syn::FieldValue| {
+                    self.field(whole.clone(), &field.member).and_then(|part| self.settle(part))
+                };
+                let values = record.fields.iter().map(read).collect::<Res<Vec<_>>>()?;
+                return record.fields.iter().zip(values).try_for_each(|(field, value)| self.assign(&field.expr, value));
+            }
+            syn::Expr::Tuple(syn::ExprTuple { elems, .. }) | syn::Expr::Call(syn::ExprCall { args: elems, .. }) => {
+                (elems, Step::Field)
+            }
             syn::Expr::Array(array) => (&array.elems, |at| Step::Index(Atom::index(at))),
             _ => {
                 let target = self.target(left)?;

@@ -7,7 +7,7 @@ use super::{ByValue, Callee, Dots, Empty, Floats, Method, Mode, Saved, SavedDots
     message = "this function is given a differentiated value, but has no derivative",
     label = "the derivative would be lost here",
     note = "put `#[differentiable]` on the function or on its `impl`, or pass it `stop_gradient(..)` of the value",
-    note = "only a function that returns an integer or a `bool`, and writes no floats, needs neither",
+    note = "only a function that returns integers or `bool`s, and writes no floats, needs neither",
     note = "no derivative goes into a `Cell` or a map, or through `dyn Trait`: use a `Vec`, or an enum or generics"
 )]
 pub trait Allows<Y, const WRITES: bool> {}
@@ -27,6 +27,9 @@ macro_rules! verdicts {
 verdicts!(u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize, bool, core::cmp::Ordering);
 
 impl<T: Verdict> Verdict for Option<T> {}
+impl<T: Verdict> Verdict for Vec<T> {}
+impl<T: Verdict, const N: usize> Verdict for [T; N] {}
+impl<T: Verdict> Verdict for core::ops::Range<T> {}
 impl<T: Verdict> Verdict for &[T] {}
 
 macro_rules! tuple {

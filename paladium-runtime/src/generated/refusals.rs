@@ -51,6 +51,10 @@ pub fn holds_derivative<T: Differentiable>(_value: &T) -> Witness<T::Tangent> {
 #[inline(always)]
 pub fn is_no_reference<T: 'static>(_value: &T) {}
 
+/// Compiles only if a loop over `sequence` gives references to values like `item`.
+#[inline(always)]
+pub fn lends<S: IntoIterator<Item: core::ops::Deref<Target = T>>, T>(_sequence: &S, _item: &T) {}
+
 /// Implemented by a type for itself alone.
 #[diagnostic::on_unimplemented(
     message = "this function has the name of one that Paladium knows, but is another, and has no derivative",

@@ -170,6 +170,10 @@ macro_rules! counters {
 counters!(u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize);
 
 /// An `Option` or a `Result`, or a reference to one.
+#[diagnostic::on_unimplemented(
+    message = "Paladium expected an `Option` or a `Result` here, and found `{Self}`",
+    note = "give the value a `let` of its own, and write its type there"
+)]
 pub trait Maybe {
     /// What `Some` or `Ok` holds.
     type Payload;
