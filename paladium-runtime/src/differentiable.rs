@@ -93,6 +93,7 @@ macro_rules! discrete {
 discrete!(u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize);
 discrete!(bool, char, str, String, (), core::cmp::Ordering, PhantomData<T> where T);
 discrete!(core::ops::Range<usize>, core::time::Duration);
+#[cfg(feature = "std")]
 discrete!(std::time::Instant, std::path::Path, std::path::PathBuf);
 
 /// The visits of a type that has `iter` and `iter_mut`.

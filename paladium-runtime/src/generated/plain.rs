@@ -1,5 +1,7 @@
 //! What stands in for the sweeps of a function that has none.
 
+use alloc::vec::Vec;
+
 use super::{ByValue, Callee, Dots, Empty, Floats, Method, Mode, Saved, SavedDots, Tape, Wants, Witness, callee};
 
 /// The content of the arguments of a function with no derivative that returns a `Y`.
