@@ -51,13 +51,13 @@ pub fn extra_ident() -> Ident {
 }
 
 /// The type of a function's result, with `_` for what is not known.
-pub fn spell_result(Lowered { function, host, .. }: &Lowered) -> TokenStream {
-    spell(&function.vars, host, function.vars[function.result].ty)
+pub fn spell_result(rt: &TokenStream, Lowered { function, host, .. }: &Lowered) -> TokenStream {
+    spell(rt, &function.vars, host, function.vars[function.result].ty)
 }
 
 /// `ty` as Rust, with `_` for what is not known.
-pub fn spell(vars: &paladium_ir::Vars, host: &crate::host::Host, ty: paladium_ir::Ty) -> TokenStream {
-    printer::Printer::new(vars, host, TokenStream::new(), private_ident("unused")).spell(ty)
+pub fn spell(rt: &TokenStream, vars: &paladium_ir::Vars, host: &crate::host::Host, ty: paladium_ir::Ty) -> TokenStream {
+    printer::Printer::new(vars, host, rt.clone(), private_ident("unused")).spell(ty)
 }
 
 /// The attribute that keeps lints off generated code.

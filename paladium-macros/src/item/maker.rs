@@ -127,8 +127,10 @@ fn types_of(function: &syn::ItemFn, options: &Options, answers: Answers) -> syn:
         });
         all.expect("a refusal has a reason")
     };
-    let tuple: syn::TypeTuple =
-        syn::parse2(emit::spell_result(&lower::function(function, &signature, options).map_err(joined)?))?;
+    let tuple: syn::TypeTuple = syn::parse2(emit::spell_result(
+        &options.runtime(),
+        &lower::function(function, &signature, options).map_err(joined)?,
+    ))?;
     Ok(tuple.elems.into_iter().collect())
 }
 

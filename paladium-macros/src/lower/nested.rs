@@ -90,7 +90,7 @@ impl Lowerer {
             val => self.place(val.clone()).map(|place| self.place_ty(&place))?,
         };
         self.assume_floats(ty, float);
-        let ty = crate::emit::spell(&self.vars, &self.host, ty);
+        let ty = crate::emit::spell(&self.rt, &self.vars, &self.host, ty);
         if words(&ty).iter().any(|word| word == "_") {
             let message = format!("`grad!` must know the type of `{}`; write it on its `let`", mention.ident);
             return refuse_at(&mention.ident, message);

@@ -112,7 +112,7 @@ impl Sketcher<'_> {
     /// A witness for `ty`, if it has a name.
     fn spelling(&self, ty: Ty) -> Option<TokenStream> {
         let (rt, vars) = (&self.rt, &self.function.vars);
-        let name = crate::emit::spell(vars, self.host, ty);
+        let name = crate::emit::spell(rt, vars, self.host, ty);
         vars.types.name(ty).map(|_| quote!(#rt::witness::<#name>()))
     }
 }
