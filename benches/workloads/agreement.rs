@@ -15,11 +15,12 @@ pub fn value(who: &str, value: f64, expected: f64, identical: bool) -> Result<()
     }
 }
 
-/// Compares with the hand-written gradient, entry by entry.
-pub fn gradient(who: &str, gradient: &[f64], expected: &[f64]) -> Result<()> {
+/// Compares with the hand-written gradient, entry by entry. At a larger `scale`, sums have more terms to round.
+pub fn gradient(who: &str, gradient: &[f64], expected: &[f64], scale: f64) -> Result<()> {
+    let tolerance = TOLERANCE * scale.max(1.0);
     // A small entry may be what is left of large terms, and carry their rounding.
     let floor = 1e-3 * expected.iter().fold(0.0, |largest, entry| entry.abs().max(largest));
-    let agrees = |i: usize| (gradient[i] - expected[i]).abs() <= TOLERANCE * expected[i].abs().max(floor);
+    let agrees = |i: usize| (gradient[i] - expected[i]).abs() <= tolerance * expected[i].abs().max(floor);
     let mut off = (0..expected.len()).filter(|&i| !agrees(i));
     let Some(first) = off.next() else {
         return Ok(());

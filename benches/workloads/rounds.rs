@@ -12,7 +12,7 @@ use crate::{Peers, Result, agreement, heap};
 /// A turn is long enough for the clock, and short enough to fit between interruptions.
 const TURN_SECONDS: f64 = 0.002;
 /// A contender drops out once it has had this long, and its fewest turns.
-const SHARE: Duration = Duration::from_millis(300);
+const SHARE: Duration = Duration::from_millis(200);
 const FEWEST_TURNS: usize = 5;
 
 struct Entrant<'a> {
@@ -79,7 +79,7 @@ pub fn measure<W: Workload>(scale: f64, peers: &Peers) -> Result<Row> {
             let value = entrant.take_turn(&mut gradient)?;
             if entrant.role != Role::Function {
                 agreement::value(entrant.role.name(), value, expected_value, entrant.role == Role::Paladium)?;
-                agreement::gradient(entrant.role.name(), &gradient, &expected)?;
+                agreement::gradient(entrant.role.name(), &gradient, &expected, scale)?;
             }
         }
     }
