@@ -181,3 +181,16 @@ fn the_origin_has_a_length_and_a_rotation_with_gradients() {
     }
     assert_close("the gradient", &f::grad(DVec3::ZERO).to_array(), &[0.0, 0.0, 1.0], 1e-15);
 }
+
+#[test]
+fn a_kernel_runs_on_the_cpu() {
+    #[kernel(wrt(pos))]
+    fn spring(i: usize, pos: &[Vec3], rest: &[f32]) -> f32 {
+        let stretch = (pos[i + 1] - pos[i]).length() - rest[i];
+        0.5 * stretch * stretch
+    }
+
+    let (energy, pulls) = spring::sum_and_grad(&Device::cpu(), 1, &[Vec3::ZERO, Vec3::X * 4.0], &[1.0]).unwrap();
+    assert_eq!((energy, pulls), (4.5, vec![Vec3::X * -3.0, Vec3::X * 3.0]));
+    assert!(spring::wgsl().is_err());
+}
