@@ -38,6 +38,7 @@ fn the_levels_never_mix_through_a_parameter() {
 }
 
 #[test]
+#[allow(clippy::useless_vec, reason = "the closure must capture what is not `Copy`")]
 fn a_function_or_a_variable_is_passed() {
     #[differentiable]
     fn f(x: &[f64]) -> f64 {

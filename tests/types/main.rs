@@ -1,5 +1,12 @@
 //! Users' own types and rules, through the public API.
 
+#![allow(
+    clippy::assign_op_pattern,
+    clippy::op_ref,
+    clippy::type_complexity,
+    clippy::useless_vec,
+    reason = "the tests cover Rust as people write it"
+)]
 #![forbid(unsafe_code)]
 
 #[macro_use]
