@@ -130,9 +130,9 @@ impl Options {
 
                 _ => {
                     return Err(meta.error(
-                        "unknown option; the options are `wrt(..)`, `aux`, `fast_math`, `explain`, `name = ..`, \
-                         `crate = ..`, and the rules `vjp`, `jvp`, `forward`, `backward`, `elementwise`, `linear` and \
-                         `finite_differences`",
+                        "unknown option; the options are `wrt(..)`, `aux`, `fast_math`, `explain`, `gpu`, \
+                         `takes_grad(..)`, `name = ..`, `crate = ..`, and the rules `vjp`, `jvp`, `forward`, `backward`, \
+                         `elementwise`, `linear` and `finite_differences`",
                     ));
                 }
             }
