@@ -168,11 +168,25 @@ impl<'a> Interface<'a> {
             Written::Other(ty) if self.floats.iter().any(|float| *float == ty.to_token_stream().to_string()) => {
                 ty.to_token_stream()
             }
+            Written::Other(ty) if self.may_lack_derive(ty) => {
+                let rt = &self.rt;
+                locate(quote!(<#ty as #rt::Checked<{ #rt::check_parameter::<#ty>() }>>::Tangent), ty.span())
+            }
             Written::Other(_) | Written::Inferred => {
                 let rt = &self.rt;
                 locate(quote!(<#ty as #rt::Differentiable>::Tangent), ty.span())
             }
         }
+    }
+
+    /// Whether `ty` is a plain name that no derive has been seen for. Its tangent is then spelt so that rustc gives one
+    /// error if it has none, and not one for each call (`generated/derived.rs`).
+    fn may_lack_derive(&self, ty: &Type) -> bool {
+        let Type::Path(syn::TypePath { qself: None, path }) = ty else { return false };
+        let is_known = |name: &Ident| {
+            name == "Self" || self.generic_names().contains(&name) || crate::census::record(&name.to_string()).is_some()
+        };
+        path.get_ident().is_some_and(|name| !is_known(name))
     }
 
     /// The item type of a parameter that is a slice or a `Vec`.

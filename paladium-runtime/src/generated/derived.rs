@@ -1,6 +1,6 @@
-//! One error, and not one for each impl, when a derived type has a field with no derivative.
+//! One error, and not one for each impl, when a field or a parameter has a type with no derivative.
 //!
-//! Every use of the field goes through [`Checked`], with a constant that calls [`check_field`]. If that does not
+//! Every use of the type goes through [`Checked`], with a constant that calls [`check_field`]. If that does not
 //! compile, rustc takes the types that come out for errors, and reports nothing more about them.
 
 use crate::{Differentiable, Tangent};
@@ -18,6 +18,11 @@ impl<T: Differentiable + ?Sized> ActiveField for T {}
 
 /// Compiles only if `T` has a derivative.
 pub const fn check_field<T: ActiveField + ?Sized>() -> bool {
+    true
+}
+
+/// The same, for the type of a parameter or of a result.
+pub const fn check_parameter<T: Differentiable + ?Sized>() -> bool {
     true
 }
 
