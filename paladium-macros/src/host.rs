@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use paladium_ir::rules::Prim;
-use paladium_ir::{LoopId, Place, Snippet, Ty, Var};
+use paladium_ir::{LoopId, Mutability, Place, Snippet, Ty, Var};
 use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
@@ -20,6 +20,8 @@ pub enum Target {
         name: Ident,
         turbofish: Option<syn::AngleBracketedGenericArguments>,
         lends_mutably: bool,
+        /// The kind of reference that the receiver is written as, if it is one.
+        reference: Option<Mutability>,
         /// Whether it is called on a trait object, through which no resolver can be.
         is_dynamic: bool,
     },
@@ -126,6 +128,27 @@ pub struct Expectation {
     pub origin: Origin,
 }
 
+/// A method that no trait may have, since it would hide the one that a call is taken for.
+pub struct Rival {
+    pub name: Ident,
+    /// The type of its `self` is these references, from the outermost, to that subject.
+    pub references: Vec<Mutability>,
+    pub subject: Subject,
+}
+
+/// A type that a receiver may have. The first three are none, if the receiver's own type rules them out.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Subject {
+    Vec(Ty),
+    Array(Ty),
+    Slice(Ty),
+    Float(Ty),
+    Option,
+    Iterator,
+    /// An array of `ndarray`.
+    Tensor,
+}
+
 /// What a function's IR leaves to Rust.
 #[derive(Default)]
 pub struct Host {
@@ -134,6 +157,7 @@ pub struct Host {
     pub callees: HashMap<Snippet, Callee>,
     /// The checks that stand for the host code with these snippets.
     pub expectations: HashMap<Snippet, Expectation>,
+    pub rivals: Vec<Rival>,
     /// For each closure parameter that has a derivative, which of its arguments may have one.
     pub callbacks: BTreeMap<usize, Vec<bool>>,
     /// The parameters of the closures that are passed. The callee says whether they have derivatives.

@@ -46,6 +46,26 @@ pub trait Differentiable {
 
     /// Lets `visit` change each float, in the order of [`visit_floats`](Self::visit_floats).
     fn visit_floats_mut(&mut self, visit: &mut impl FnMut(&mut f64));
+
+    /// Whether the two have the same shape and the same floats, as far as a [`sample`] of each sequence shows.
+    #[doc(hidden)]
+    #[inline]
+    fn has_floats_of(&self, other: &Self) -> bool {
+        let digest = |value: &Self| {
+            let mut digest = 0u64;
+            value.visit_floats(&mut |float| digest = (digest.rotate_left(7) ^ float.to_bits()).wrapping_add(1));
+            digest
+        };
+        digest(self) == digest(other)
+    }
+}
+
+/// The positions at which two sequences of this length are compared: all in a debug build, and else at most eight.
+#[inline(always)]
+pub(crate) fn sample(len: usize) -> impl Iterator<Item = usize> {
+    let is_whole = cfg!(debug_assertions) || len <= 8;
+    (0..if is_whole { len } else { 8 })
+        .map(move |at| if is_whole { at } else { ((len - 1) as u64 * at as u64 / 7) as usize })
 }
 
 macro_rules! floats {
@@ -68,6 +88,11 @@ macro_rules! floats {
                 let mut wide = f64::from(*self);
                 visit(&mut wide);
                 *self = wide as $float;
+            }
+
+            #[inline(always)]
+            fn has_floats_of(&self, other: &Self) -> bool {
+                self.to_bits() == other.to_bits()
             }
         }
     )*};
@@ -125,6 +150,11 @@ impl<T: Differentiable> Differentiable for [T] {
         self.iter().zip(tangent).for_each(|(item, tangent)| item.reset_tangent(tangent));
     }
 
+    #[inline(always)]
+    fn has_floats_of(&self, other: &Self) -> bool {
+        self.len() == other.len() && sample(self.len()).all(|at| self[at].has_floats_of(&other[at]))
+    }
+
     visit_items!();
 }
 
@@ -157,6 +187,11 @@ macro_rules! pointers {
                     }),
                 }
             }
+
+            #[inline(always)]
+            fn has_floats_of(&self, other: &Self) -> bool {
+                core::ptr::eq::<$target>(&**self, &**other) || <$target>::has_floats_of(self, other)
+            }
         }
     )*};
 }
@@ -177,6 +212,11 @@ impl<T: Differentiable, const N: usize> Differentiable for [T; N] {
         self.each_ref().map(T::zero_tangent)
     }
 
+    #[inline(always)]
+    fn has_floats_of(&self, other: &Self) -> bool {
+        <[T]>::has_floats_of(self, other)
+    }
+
     visit_items!();
 }
 
@@ -188,6 +228,11 @@ impl<T: Differentiable> Differentiable for Option<T> {
         self.as_ref().map(T::zero_tangent)
     }
 
+    #[inline(always)]
+    fn has_floats_of(&self, other: &Self) -> bool {
+        self.as_slice().has_floats_of(other.as_slice())
+    }
+
     visit_items!();
 }
 
@@ -197,6 +242,11 @@ impl<T: Differentiable, E> Differentiable for Result<T, E> {
     #[inline]
     fn zero_tangent(&self) -> Self::Tangent {
         self.as_ref().ok().map(T::zero_tangent)
+    }
+
+    #[inline(always)]
+    fn has_floats_of(&self, other: &Self) -> bool {
+        self.as_ref().ok().has_floats_of(&other.as_ref().ok())
     }
 
     visit_items!();
@@ -220,6 +270,11 @@ macro_rules! tuple {
             #[inline]
             fn visit_floats_mut(&mut self, visit: &mut impl FnMut(&mut f64)) {
                 $(self.$at.visit_floats_mut(visit);)+
+            }
+
+            #[inline(always)]
+            fn has_floats_of(&self, other: &Self) -> bool {
+                $(self.$at.has_floats_of(&other.$at))&&+
             }
         }
     };

@@ -15,12 +15,15 @@
 mod oracle;
 
 mod choices;
+mod clones;
 mod closures;
 pub mod derive;
 mod fields;
 mod idioms;
+mod index_mut;
 mod libraries;
 mod methods;
+mod namesakes;
 mod operators;
 mod rules;
 mod rules_as_callees;

@@ -19,8 +19,18 @@ impl Input {
     /// A `match` on `self` and the tangent `other`, which also binds each [`Field::other`]. `mixed` is for when they
     /// are at different variants.
     pub fn match_both(&self, side: &Side, body: impl Fn(&Variant) -> TokenStream, mixed: TokenStream) -> TokenStream {
+        self.match_pair([side, &self.tangent], body, mixed)
+    }
+
+    /// The same, where `self` and `other` are of these two sides.
+    pub fn match_pair(
+        &self,
+        sides: [&Side; 2],
+        body: impl Fn(&Variant) -> TokenStream,
+        mixed: TokenStream,
+    ) -> TokenStream {
         let arms = self.variants.iter().map(|variant| {
-            let (own, other) = (variant.pattern(side, Field::own), variant.pattern(&self.tangent, Field::other));
+            let (own, other) = (variant.pattern(sides[0], Field::own), variant.pattern(sides[1], Field::other));
             let body = body(variant);
             quote!((#own, #other) => { #body })
         });

@@ -11,10 +11,12 @@ use super::input::{Field, Input, Side, Variant, implement};
 /// `Differentiable` for either side, since a tangent is its own tangent.
 pub fn differentiable(input: &Input, side: &Side) -> TokenStream {
     let (rt, tangent) = (&input.rt, input.tangent.ty());
-    let call = |method: TokenStream, field: &Field, rest: TokenStream| {
-        let own = field.own();
+    let pass = |field: &Field| {
         let checked = field.carrier.as_ref().filter(|_| side.name == input.value.name).and_then(|ty| input.checked(ty));
-        let pass = checked.map(|checked| quote!(<() as #checked>::pass));
+        checked.map(|checked| quote!(<() as #checked>::pass))
+    };
+    let call = |method: TokenStream, field: &Field, rest: TokenStream| {
+        let (own, pass) = (field.own(), pass(field));
         quote!(#rt::Differentiable::#method(#pass(#own), #rest))
     };
     let zero = input.match_self(side, |variant| {
@@ -33,6 +35,13 @@ pub fn differentiable(input: &Input, side: &Side) -> TokenStream {
     let [visit, visit_mut] = [quote!(visit_floats), quote!(visit_floats_mut)].map(|method| {
         input.match_self(side, |variant| statements(variant, |field| call(method.clone(), field, quote!(__visit))))
     });
+    let compare = |field: &Field, _: &syn::Type| {
+        let (other, pass) = (field.other(), pass(field));
+        let is_same = call(quote!(has_floats_of), field, quote!(#pass(#other)));
+        quote!(&& #is_same)
+    };
+    let compare = |variant: &Variant| quote!(true).into_iter().chain(variant.each(compare)).collect();
+    let is_same = input.match_pair([side, side], compare, quote!(false));
     let items = quote! {
         type Tangent = #tangent;
 
@@ -47,6 +56,9 @@ pub fn differentiable(input: &Input, side: &Side) -> TokenStream {
 
         #[inline]
         fn visit_floats_mut(&mut self, __visit: &mut impl ::core::ops::FnMut(&mut f64)) { #visit_mut }
+
+        #[inline]
+        fn has_floats_of(&self, __other: &Self) -> bool { #is_same }
     };
     side.implement(quote!(#rt::Differentiable), items)
 }

@@ -64,7 +64,8 @@ impl Printer<'_> {
             });
             imports.extend(quote!(use #path as #probe;));
         }
-        quote!({ #(#items)* #stand_ins { use #rt::lookup::*; #imports #body } })
+        let unhidden = self.named_unhidden();
+        quote!({ #(#items)* #stand_ins #unhidden { use #rt::lookup::*; #imports #body } })
     }
 
     /// The module with the stand-in of each method and associated function that is called, and the hoisted items.
@@ -92,7 +93,7 @@ impl Printer<'_> {
             let known = known::traits(rt, &alias, callee).into_iter().map(|(_, code)| code);
             Some(quote!(pub trait #alias { #methods } impl<T: ?::core::marker::Sized> #alias for T {} #(#known)*))
         };
-        let traits: Vec<_> = self.callees().into_iter().filter_map(stand_in).collect();
+        let traits: Vec<_> = self.callees().into_iter().filter_map(stand_in).chain(self.sentinel()).collect();
         let (module, hoisted) = ((!traits.is_empty()).then(|| quote!(mod #module { #(#traits)* })), &self.host.hoisted);
         quote!(#module #(#hoisted)*)
     }
@@ -172,6 +173,7 @@ impl Printer<'_> {
             }
             Target::Method { name: method, turbofish, .. } => {
                 let Some(Arg::Receiver(place, _)) = call.args.first() else { unreachable!("a method has a receiver") };
+                let unhidden = self.resolved_unhidden(call.callee, place);
                 let (found, place, resolver) =
                     (self.witness(Witnessed::Callee(call.callee.0)), self.place(place, false), hidden::resolver(&name));
                 let resolve =
@@ -182,7 +184,7 @@ impl Printer<'_> {
                 let names: Vec<Ident> = (0..call.args.len()).map(|at| private_ident(&format!("arg{at}"))).collect();
                 let (receiver, others) = (&names[0], &names[1..]);
                 (
-                    quote!(#imports if false { #resolve; } #(#sweeps.with_generics #generics(#site);)*),
+                    quote!(#imports if false { #resolve; #unhidden } #(#sweeps.with_generics #generics(#site);)*),
                     quote!(#[inline(always)] |#(#names),*| #receiver.#method #turbofish(#(#others),*)),
                 )
             }
@@ -272,9 +274,10 @@ impl Printer<'_> {
             Arg::Ref(place, mutability) => self.borrow(place, *mutability).0,
             Arg::Receiver(place, _) => {
                 let writes = matches!(callee.target, Target::Method { lends_mutably: true, .. });
-                let (place, take) =
-                    (self.place(place, writes).within(Level::Primary), hidden::taker(&callee.target.name()));
-                quote!(#place.#take())
+                let (receiver, take) =
+                    (self.unwatched(place, writes).within(Level::Primary), hidden::taker(&callee.target.name()));
+                let taken = quote!(#receiver.#take());
+                self.watched(place, &taken).unwrap_or(taken)
             }
             Arg::Inline(foreign) => self.foreign(foreign),
         }

@@ -56,14 +56,7 @@ impl Printer<'_> {
                     (self.atom(*flag), self.place(place, false), quote!(::core::option::Option));
                 quote!((if #flag { #option::Some(#rt::ToOwned::to_owned(&#place)) } else { #option::None }))
             }
-            Expr::Clone(place) => {
-                let place = self.place(place, false).within(Level::Primary);
-                if matches!(vars.types.kind(ty), Kind::Seq(_, Storage::Vec)) {
-                    quote!(#place.to_vec())
-                } else {
-                    quote!(#place.clone())
-                }
-            }
+            Expr::Clone(place) => self.clone_of(var, place),
             Expr::Borrow(place, mutability) => return self.borrow(place, *mutability),
             Expr::View(place, mutability) => match place.path.split_last() {
                 Some((&Step::Span { start, len }, path)) if vars[place.root].tangent.is_none() => {
@@ -123,7 +116,7 @@ impl Printer<'_> {
                 }
             }
             Expr::Repeat(item, len) => match (self.atom(*item), len.map(|len| self.index(len)), vars.types.kind(ty)) {
-                (item, Some(len), _) => quote!(#rt::vec![#item; #len]),
+                (item, Some(len), _) => self.repeated(var, quote!(#rt::vec![#item; #len])),
                 (item, None, Kind::Seq(_, Storage::Array(Some(len)))) => {
                     let len = self.snippet(*len);
                     quote!([#item; #len])

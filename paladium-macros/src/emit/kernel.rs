@@ -99,7 +99,15 @@ impl<'a> Kernel<'a> {
         let pass = |(_, parameter @ Parameter { name, .. }): (usize, &Parameter)| match slice_item(parameter) {
             Some(_) => slice(slices.next().unwrap_or_default(), name),
             None if matches!(Written::of(&parameter.ty), Written::Ref(..)) => quote!(#name),
-            None => quote!(::core::clone::Clone::clone(&#name)),
+            None => {
+                let (rt, copy) = (&self.entries.interface.rt, private_ident("paladium_copy"));
+                quote!({
+                    use #rt::ClonesFreely as _;
+                    let #copy = ::core::clone::Clone::clone(&#name);
+                    #rt::Probe(&#copy).expect_clone_of(&#name);
+                    #copy
+                })
+            }
         };
         let others: Vec<_> = self.parameters().map(pass).collect();
         quote!(#item, #(#others,)*)

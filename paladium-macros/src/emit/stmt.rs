@@ -76,7 +76,7 @@ impl Printer<'_> {
             for (var, code, _) in self.pending.extract_if(.., |(var, ..)| !used.contains(var)).collect::<Vec<_>>() {
                 tokens.extend(self.define(var, code));
             }
-            tokens.extend(self.stmt(stmt));
+            tokens.extend(self.watching(stmt, |this| this.stmt(stmt)));
         }
         for (var, code, _) in std::mem::take(&mut self.pending) {
             tokens.extend(self.define(var, code));
@@ -219,9 +219,16 @@ impl Printer<'_> {
             }
             Stmt::Swap(a, b) => match a.as_item().zip(b.as_item()).filter(|((a, _), (b, _))| a == b) {
                 Some(((sequence, first), (_, second))) => {
+                    let is_standard = self.vars[sequence.root].tangent.is_none()
+                        && matches!(self.vars.types.kind(self.vars.place_ty(&sequence)), Kind::Seq(..));
                     let (first, second, sequence) =
                         (self.index(first), self.index(second), self.place(&sequence, true).within(Level::Primary));
-                    quote!(#sequence.swap(#first, #second);)
+                    // A trait of the user's could hide the method.
+                    if is_standard {
+                        quote!(<[_]>::swap(&mut #sequence, #first, #second);)
+                    } else {
+                        quote!(#sequence.swap(#first, #second);)
+                    }
                 }
                 None => {
                     let (a, b) = (self.borrow(a, Mutability::Mutable), self.borrow(b, Mutability::Mutable));

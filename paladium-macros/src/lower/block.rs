@@ -38,6 +38,11 @@ impl Facts {
         count(words(&function.block), &mut facts.occurrences);
         facts
     }
+
+    /// Whether the body has this word.
+    pub fn mentions(&self, word: &str) -> bool {
+        self.occurrences.contains_key(word)
+    }
 }
 
 impl Visit<'_> for Facts {

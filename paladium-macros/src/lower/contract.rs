@@ -44,7 +44,7 @@ impl Lowerer {
         mut vals: Vec<Val>,
         hint: Hint,
     ) -> Res<Val> {
-        let place = self.place(self.peel(vals[0].clone()))?;
+        let (place, reference) = (self.place(self.peel(vals[0].clone()))?, self.reference_kind(&vals[0]));
         let is_dynamic = self.is_trait_object(self.vars.place_ty(&place));
         let root = &self.vars[place.root];
         let is_temporary = root.name.is_none() && self.reference_kind(&place.root.into()).is_none();
@@ -62,7 +62,7 @@ impl Lowerer {
         let lends_mutably = access == Access::Modify || access == Access::Consume && is_temporary && !only_reads;
         self.vars[place.root].mutable |= lends_mutably && is_temporary;
         vals[0] = Val::Ref(place, if access == Access::Modify { Mutability::Mutable } else { Mutability::Shared });
-        let target = Target::Method { name: name.clone(), turbofish, lends_mutably, is_dynamic };
+        let target = Target::Method { name: name.clone(), turbofish, lends_mutably, reference, is_dynamic };
         self.contract_call(target, arg_spans, vals, Some(access), hint)
     }
 

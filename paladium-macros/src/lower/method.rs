@@ -73,6 +73,7 @@ impl Lowerer {
         } else {
             self.place_expr(&call.receiver, receiver_hint)
         }?;
+        let reference = self.reference_kind(&receiver);
         if matches!(self.kind_behind(&receiver), Some(Kind::Float | Kind::Int)) && !name.ends_with("_assign") {
             receiver = self.settle(self.peel(receiver))?;
         }
@@ -82,6 +83,7 @@ impl Lowerer {
         let hint = if let Some(syn::GenericArgument::Type(ty)) = written { Hint::Type(self.written(ty)) } else { hint };
         let (site, method) = (Site::of(span, call), Method { ident: call.method.clone(), name, args, hint });
         if let Some(val) = self.foreign_method(&receiver, &method)? {
+            self.note_rivals(&call.method, &receiver, reference);
             return Ok(val);
         }
         let ty = self.type_behind(&receiver);
@@ -92,6 +94,7 @@ impl Lowerer {
         let operation = self.doubtful_method(&receiver, &method, &site);
         let is_own = operation.is_some() || self.is_own_method(&receiver, &method);
         if !is_own && let Some(val) = self.method(&receiver, &method)? {
+            self.note_rivals(&call.method, &receiver, reference);
             return Ok(val);
         }
 

@@ -30,6 +30,7 @@ mod pattern;
 mod place;
 mod record;
 mod result;
+mod rivals;
 mod scalar;
 mod scan;
 mod scope;

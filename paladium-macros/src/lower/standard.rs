@@ -202,6 +202,9 @@ impl Lowerer {
         hint: Hint,
     ) -> Res<Option<Val>> {
         const TRAITS: &str = "Float FloatCore Real Signed Add Sub Mul Div Neg Clone Into PartialOrd Iterator";
+        if may_be_of_own_trait(path, (owner, name)) {
+            return Ok(None);
+        }
         let is_active = self.any_active(args);
         let is_conversion = name == "from" || name.starts_with("from_") && crate::written::number(&name[5..]).is_some();
         let ty = match self.float_owner(owner) {
@@ -256,5 +259,19 @@ impl Lowerer {
             }
             _ => Ok(None),
         }
+    }
+}
+
+/// Whether `path` may name the method of a user's trait, though it starts with a standard type.
+fn may_be_of_own_trait(path: &syn::ExprPath, (owner, name): (&str, &str)) -> bool {
+    const KNOWN: &str = "Float FloatCore FloatConst Real Signed Zero One NumCast FromPrimitive ToPrimitive AsPrimitive ComplexField \
+        RealField Add Sub Mul Div Rem Neg AddAssign SubAssign MulAssign DivAssign RemAssign From Into TryInto Clone ToOwned AsRef \
+        PartialEq PartialOrd Iterator IntoIterator DoubleEndedIterator Extend";
+    match &path.qself {
+        Some(qself) if qself.position > 0 => {
+            !is_one_of(KNOWN, &path.path.segments[qself.position - 1].ident.to_string())
+        }
+        Some(qself) if matches!(*qself.ty, syn::Type::Array(_)) => !super::rivals::is_of_vec(name) && name != "map",
+        _ => owner == "Vec" && !super::rivals::is_of_vec(name),
     }
 }

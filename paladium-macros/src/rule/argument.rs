@@ -73,7 +73,15 @@ impl<'a> Argument<'a> {
     /// An owned copy of the target that `borrowed` points to.
     pub fn duplicate(&self, borrowed: &TokenStream) -> TokenStream {
         let (rt, target) = (&self.interface.rt, self.target);
-        locate(quote!(<#target as #rt::Duplicate<_>>::duplicate(#borrowed)), self.parameter.name.span())
+        let [original, copy] = ["original", "copy"].map(private_ident);
+        let code = quote!({
+            use #rt::ClonesFreely as _;
+            let #original: &#target = #borrowed;
+            let #copy = <#target as #rt::Duplicate<_>>::duplicate(#original);
+            #rt::Probe::<#target>(&#copy).expect_clone_of(#original);
+            #copy
+        });
+        locate(code, self.parameter.name.span())
     }
 
     /// The way to save its target.

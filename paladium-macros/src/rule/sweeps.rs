@@ -42,7 +42,7 @@ impl Writer<'_> {
             self.interface.split_dots(&names, &supplied, private_ident),
             quote!(false),
         ]
-        .map(|body| quote!({ use #rt::{AsSlice as _, Boxed as _, InWords as _, Unsaved as _}; #body }))
+        .map(|body| quote!({ use #rt::{AsSlice as _, Boxed as _, Compared as _, InWords as _, Unsaved as _}; #body }))
     }
 
     /// A statement that does not build, once it is needed, if a rule `is_missing`. With a `detour`, the other mode's

@@ -45,6 +45,11 @@ impl<T: Scalar> Differentiable for Dual<T> {
         self.value_of_constant();
         self.value.visit_floats_mut(visit);
     }
+
+    #[inline(always)]
+    fn has_floats_of(&self, other: &Self) -> bool {
+        self.value.has_floats_of(&other.value) && self.slope.has_floats_of(&other.slope)
+    }
 }
 
 impl<T: Scalar> Tangent for Dual<T> {

@@ -216,6 +216,12 @@ macro_rules! fixed_type {
             }
 
             #[inline]
+            fn has_floats_of(&self, other: &Self) -> bool {
+                let float = |of: &Self, at| <$shape>::float::<$float>(&of.form(), at);
+                (0..<$shape>::LEN).all(|at| float(self, at).has_floats_of(&float(other, at)))
+            }
+
+            #[inline]
             fn visit_floats_mut(&mut self, visit: &mut impl FnMut(&mut f64)) {
                 *self = Form::from_form(<$shape as Shape>::map(&self.form(), |mut float: $float| {
                     float.visit_floats_mut(visit);

@@ -48,6 +48,7 @@ mod prelude {
     pub(crate) use super::shape::{List, Optional, Owned, Passive, Setting, Shape, View};
     pub(crate) use super::shaped::{Shaped, by_reference, passive_type, settings, shaped};
     pub(crate) use super::small::{M, V};
+    pub(crate) use crate::differentiable::sample;
     pub(crate) use crate::generated::{Items, Mode, Saved, Tape, lit};
     pub(crate) use crate::{Differentiable, Dual, Scalar, Tangent, prim};
 }

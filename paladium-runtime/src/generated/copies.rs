@@ -1,7 +1,8 @@
 //! Saving whole values on the tape, for a custom rule that needs them again.
 //!
 //! Method resolution picks the cheapest way that a type allows: `(&&&store::<T>()).save_copy(..)` tries [`InWords`],
-//! [`AsSlice`], [`Boxed`] and [`Unsaved`] in turn. It cannot see lifetimes, so a type that may borrow is given no `&`.
+//! [`AsSlice`], [`Compared`], [`Boxed`] and [`Unsaved`] in turn. It cannot see lifetimes, so a type that may borrow is
+//! given no `&`.
 
 use alloc::borrow::ToOwned;
 use alloc::boxed::Box;
@@ -10,8 +11,8 @@ use core::borrow::Borrow;
 use core::marker::PhantomData;
 use core::panic::AssertUnwindSafe;
 
-use super::{Record, Saved, Tape, Witness};
-use crate::Scalar;
+use super::{Probe, Record, Saved, Tape, Witness};
+use crate::{Differentiable, Scalar};
 
 /// A value that does not fit in the tape's words, and the tape's height when it was saved.
 pub(super) struct Parcel {
@@ -96,9 +97,18 @@ ways! {
         load(saved) { saved.pop() }
     }
     /// Saves a slice of floats.
-    AsSlice for [T: Scalar] &&Store<[T]>, [T] => &'t [T] {
+    AsSlice for [T: Scalar] &&&Store<[T]>, [T] => &'t [T] {
         save(tape, items, _) { tape.push_slice(items) }
         load(saved) { saved.pop_slice() }
+    }
+    /// Saves a clone, which must have the same floats.
+    Compared for [T: ToOwned<Owned: Send> + Differentiable + ?Sized + 'static] &&Store<T>, T => &'t T {
+        save(tape, value, _) {
+            let copy = value.to_owned();
+            Probe::<T>(copy.borrow()).expect_clone_of(value);
+            tape.push_boxed(copy)
+        }
+        load(saved) { saved.pop_boxed::<T::Owned>(super::witness()).borrow() }
     }
     /// Saves a clone.
     Boxed for [T: ToOwned<Owned: Send> + ?Sized + 'static] &Store<T>, T => &'t T {

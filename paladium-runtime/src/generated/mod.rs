@@ -1,6 +1,7 @@
 //! What only generated code calls. Nothing here is a stable interface.
 
 mod channels;
+mod clones;
 mod closure;
 mod content;
 mod contract;
@@ -11,6 +12,8 @@ mod dot_tape;
 mod dots;
 mod entry;
 mod fields;
+mod hiding;
+mod index_mut;
 mod indexing;
 #[cfg(feature = "std")]
 pub mod kernel;
@@ -51,6 +54,7 @@ mod witness;
 pub use alloc::{borrow::ToOwned, boxed::Box, string::String, vec, vec::Vec};
 
 pub use channels::*;
+pub use clones::*;
 pub use closure::*;
 pub use content::*;
 pub use contract::*;
@@ -61,6 +65,8 @@ pub use dot_tape::*;
 pub use dots::*;
 pub use entry::*;
 pub use fields::*;
+pub use hiding::*;
+pub use index_mut::*;
 pub use indexing::*;
 pub use known::*;
 pub use lane_calls::*;
@@ -100,8 +106,9 @@ pub use crate::{Differentiable, Matrix, Scalar, Tangent, Traced, prim};
 /// The traits that method calls in generated code fall back on.
 pub mod fallbacks {
     pub use super::{
-        Callee as _, Differs as _, IntegerMethods as _, IsCopy as _, Lacks as _, Mode as _, Namesake as _,
-        NoPointer as _, NotAgain as _, NotIndexed as _, TakesNoLanes as _, Witnessed as _,
+        Callee as _, ClonesFreely as _, Differs as _, Direct as _, IntegerMethods as _, IsCopy as _, Lacks as _,
+        Mode as _, Namesake as _, NoPointer as _, NoRoute as _, NotAgain as _, NotIndexed as _, TakesNoLanes as _,
+        Unsearched as _, Unwatched as _, Witnessed as _,
     };
     #[cfg(any(feature = "nalgebra", feature = "ndarray"))]
     pub use crate::foreign::elements::Elements as _;

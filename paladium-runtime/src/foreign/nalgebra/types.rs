@@ -69,6 +69,11 @@ macro_rules! matrix {
             }
 
             #[inline]
+            fn has_floats_of(&self, other: &Self) -> bool {
+                self.shape() == other.shape() && sample(self.len()).all(|at| self[at].has_floats_of(&other[at]))
+            }
+
+            #[inline]
             fn visit_floats_mut(&mut self, $visit: &mut impl FnMut(&mut f64)) {
                 let $own = self;
                 $change
@@ -267,6 +272,10 @@ impl<T: Scalar, const D: usize> Differentiable for Unit<SVector<T, D>> {
     fn visit_floats_mut(&mut self, visit: &mut impl FnMut(&mut f64)) {
         self.as_mut_unchecked().visit_floats_mut(visit);
     }
+
+    fn has_floats_of(&self, other: &Self) -> bool {
+        self.as_ref().has_floats_of(other)
+    }
 }
 
 shaped! {
@@ -278,6 +287,11 @@ shaped! {
     }
 }
 foreign_type!([T: Scalar, const D: usize] Unit<SVector<T, D>>: Vector<D>, of T);
+
+impl<T, const D: usize, const NAME: u64> crate::generated::ThroughDeref<crate::generated::ByRef, NAME>
+    for Unit<SVector<T, D>>
+{
+}
 
 /// The constructors of every `Unit`, whose path does not say what it holds.
 macro_rules! units {

@@ -7,7 +7,7 @@ use ndarray::{
 
 use super::shape::{Array, completed_floats, into_floats};
 use crate::foreign::prelude::*;
-use crate::generated::{Convert, Indexed, Mismatch, Position, Verdict, take};
+use crate::generated::{ByRef, Convert, Indexed, Mismatch, Position, ThroughDeref, Verdict, key, take};
 
 /// A storage that is the only way to what is written in it. A mutable view is not: a write through one would lose its
 /// derivative.
@@ -57,6 +57,14 @@ macro_rules! arrays {
 
             fn visit_floats(&self, visit: &mut impl FnMut(f64)) {
                 self.iter().for_each(|float| float.visit_floats(visit));
+            }
+
+            fn has_floats_of(&self, other: &Self) -> bool {
+                self.shape() == other.shape()
+                    && match (self.as_slice_memory_order(), other.as_slice_memory_order()) {
+                        (Some(own), Some(others)) if self.strides() == other.strides() => own.has_floats_of(others),
+                        _ => self.iter().zip(other.iter()).all(|(own, other)| own.has_floats_of(other)),
+                    }
             }
 
             fn visit_floats_mut(&mut self, visit: &mut impl FnMut(&mut f64)) {
@@ -232,10 +240,20 @@ names!([] Array {
     ByValue: into_owned = reshape, into_dyn = reshape, into_dimensionality = reshape, into_flat = reshape,
         into_shape_with_order = reshape, into_shape_clone = reshape, insert_axis = reshape,
         reversed_axes = t, permuted_axes, slice_move = slice, index_axis_move = index_axis;
-    ByRef: view = reshape, to_owned = reshape, as_standard_layout = reshape, flatten = reshape, to_shape = reshape,
-        as_slice = floats, paladium_items = floats, paladium_parts = parts,
-        t, slice, row, column, index_axis, diag, select, broadcast,
-        dot, sum, mean, sum_axis, mean_axis, var, std,
-        abs, recip, sqrt, cbrt, exp, exp_m1, ln, ln_1p, log2, log10, sin, cos, tan, sinh, cosh, tanh, pow2, powi, powf, clamp,
+    ByRef: to_owned = reshape, paladium_items = floats, paladium_parts = parts,
         len = passive, len_of = passive, nrows = passive, ncols = passive, ndim = passive, dim = passive, raw_dim = passive;
 });
+
+/// Lists the methods that an array has from the `ArrayRef` that it dereferences to.
+macro_rules! of_array_ref {
+    ($($name:ident $(= $rule:ident)?),*) => {
+        names!([] Array { ByRef: $($name $(= $rule)?),*; });
+        $(impl<T, S: Stores<T>, D> ThroughDeref<ByRef, { key(stringify!($name)) }> for ArrayBase<S, D, T> {})*
+    };
+}
+of_array_ref! {
+    view = reshape, as_standard_layout = reshape, flatten = reshape, to_shape = reshape, as_slice = floats,
+    t, slice, row, column, index_axis, diag, select, broadcast,
+    dot, sum, mean, sum_axis, mean_axis, var, std,
+    abs, recip, sqrt, cbrt, exp, exp_m1, ln, ln_1p, log2, log10, sin, cos, tan, sinh, cosh, tanh, pow2, powi, powf, clamp
+}

@@ -1,5 +1,9 @@
 //! Names, types, operands and places as Rust.
 
+mod clones;
+mod hiding;
+mod index_mut;
+
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use paladium_ir::{Atom, Kind, Mutability, Name, Place, Snippet, Spread, Step, Storage, Ty, Var, Vars, Wrapper};
@@ -83,6 +87,8 @@ pub struct Printer<'a> {
     pub lending: Option<Var>,
     /// What stands in for some host code while a sketch's replay is printed.
     pub probes: BTreeMap<Snippet, super::sketch::Probe>,
+    /// The places that the statement being printed writes through a key, each with the variable for its address.
+    pub watches: Vec<(Place, Ident)>,
 }
 
 impl<'a> Printer<'a> {
@@ -106,6 +112,7 @@ impl<'a> Printer<'a> {
             spread: None,
             lending: None,
             probes: BTreeMap::new(),
+            watches: Vec::new(),
             concrete: host.literal_types.iter().map(|&ty| vars.types.resolve(ty)).collect(),
         }
     }
@@ -283,6 +290,13 @@ impl<'a> Printer<'a> {
 
     /// A place, to be read, or with `writes` to be changed.
     pub fn place(&mut self, place: &Place, writes: bool) -> Code {
+        let code = self.unwatched(place, writes);
+        let watched = writes.then(|| self.watched(place, &quote!(&mut #code))).flatten();
+        watched.map_or(code, |watched| Code(quote!(*#watched), Level::Prefix))
+    }
+
+    /// The same, without the note that [`Printer::watching`] may ask for.
+    pub fn unwatched(&mut self, place: &Place, writes: bool) -> Code {
         if self.vars[place.root].tangent.is_some() {
             return self.tangent_place(place);
         }
