@@ -1,11 +1,13 @@
 //! Kernels and shaders, on the CPU and on each device whose feature is on. A device that is missing fails the tests.
 //!
-//! `.ci/without-gpu cargo test --features wgpu,cuda --test kernels` runs them all on a machine with no GPU.
+//! `.ci/without-gpu cargo test --features wgpu,cuda,glam --test kernels` runs them all on a machine with no GPU.
 
 #[macro_use]
 mod devices;
 mod calls;
 mod errors;
+#[cfg(feature = "glam")]
+mod glam;
 mod language;
 mod pitfalls;
 #[cfg(any(feature = "wgpu", feature = "cuda"))]

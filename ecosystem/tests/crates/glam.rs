@@ -192,5 +192,4 @@ fn a_kernel_runs_on_the_cpu() {
 
     let (energy, pulls) = spring::sum_and_grad(&Device::cpu(), 1, &[Vec3::ZERO, Vec3::X * 4.0], &[1.0]).unwrap();
     assert_eq!((energy, pulls), (4.5, vec![Vec3::X * -3.0, Vec3::X * 3.0]));
-    assert!(spring::wgsl().is_err());
 }

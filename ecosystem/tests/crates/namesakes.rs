@@ -34,3 +34,26 @@ fn they_keep_their_own_meanings() {
     }
     assert_eq!(f::grad(&Vector3 { parts: vec![2.0] }).parts, [7.0]);
 }
+
+#[test]
+fn a_trait_that_a_call_does_not_find_changes_nothing() {
+    #[allow(dead_code, reason = "the crates' own methods are found first")]
+    trait Halved {
+        fn length(&self) -> f64 {
+            0.5
+        }
+
+        fn sum(&self) -> f64 {
+            0.5
+        }
+    }
+
+    impl Halved for glam::DVec2 {}
+    impl Halved for nalgebra::Vector2<f64> {}
+
+    #[differentiable]
+    fn f(x: f64) -> f64 {
+        glam::DVec2::new(x, 0.0).length() + nalgebra::Vector2::new(x, x).sum()
+    }
+    assert_eq!(f::value_and_grad(2.0), (6.0, 3.0));
+}

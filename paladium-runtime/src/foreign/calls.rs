@@ -1,22 +1,16 @@
 //! The sweeps of a method or a function that has a rule, as its caller sees them.
 
+use core::any::type_name;
+
 use super::rule::{Rule, list};
 use super::shaped::Shaped;
 use super::sweeps::Applies;
 use crate::Scalar;
-use crate::generated::{DotSlot, Dots, Mode, Outlet, Saved, SavedDots, Slot, Tape, Witness, callee, one};
+use crate::generated::{DotSlot, Dots, Mode, Outlet, Query, Saved, SavedDots, Slot, Tape, Witness, callee, one};
 
 callee! {
     /// The sweeps of a function of `ARITY` arguments that has the rule `N`.
     Ruled[N, const ARITY: usize][N, ARITY] of N
-}
-
-impl<N, const ARITY: usize> Ruled<N, ARITY> {
-    /// It has no effects.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn is_repeatable<Site>(self, _: Witness<Site>, _: crate::generated::Query) -> bool {
-        true
-    }
 }
 
 /// The list of the shapes of some types, whose floats are `T`s.
@@ -29,6 +23,12 @@ macro_rules! arities {
     ($($arity:literal: $($ty:ident $at:tt)+;)*) => {$(
         #[allow(missing_docs, non_snake_case, clippy::too_many_arguments, reason = "these are the contract's functions")]
         impl<N> Ruled<N, $arity> {
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            pub fn is_repeatable<T, Y, $($ty),+>(self, _: Witness<(T, Y, $($ty),+)>, query: Query) -> bool {
+                query.offer_types(&[$(type_name::<$ty>()),+], type_name::<Y>());
+                true
+            }
+
             #[cfg_attr(not(debug_assertions), inline(always))]
             pub fn forward<T: Scalar, $($ty: Shaped<T>,)+ Y: Shaped<T>>(
                 self,

@@ -25,18 +25,7 @@ impl Fixed for C {
     }
 }
 
-impl<T: Scalar> Form<Complex<T>> for Complex<T> {
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    fn form(&self) -> Self {
-        *self
-    }
-
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    fn from_form(z: Self) -> Self {
-        z
-    }
-}
-
+forms!([T: Scalar] Complex<T> => Complex<T>: |z| *z, |z| z;);
 fixed_type!([T: Scalar] Complex<T>: C, of T, with Complex<T>);
 fixed_tangent!([T: Scalar] Complex<T>: C, of T);
 fields!([T] Complex<T>, |z| re: T, im: T);

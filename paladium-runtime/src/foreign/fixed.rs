@@ -198,6 +198,25 @@ pub trait Form<F> {
     fn from_form(form: F) -> Self;
 }
 
+/// Implements [`Form`] for each type, from the way to its form and the way back.
+macro_rules! forms {
+    ($([$($generics:tt)*] $ty:ty => $form:ty: |$value:ident| $to:expr, |$made:pat_param| $from:expr;)*) => {$(
+        impl<$($generics)*> Form<$form> for $ty {
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            fn form(&self) -> $form {
+                let $value = self;
+                $to
+            }
+
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            fn from_form($made: $form) -> Self {
+                $from
+            }
+        }
+    )*};
+}
+pub(crate) use forms;
+
 /// Makes a type differentiable, given that it and its tangent are [`Form`]s of its shape.
 macro_rules! fixed_type {
     (@differentiable [$($generics:tt)*] $ty:ty: $shape:ty, of $float:ty, with $tangent:ty) => {

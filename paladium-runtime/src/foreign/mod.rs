@@ -41,7 +41,7 @@ pub(crate) mod ndarray;
 
 /// What a table of rules is written with.
 mod prelude {
-    pub(crate) use super::fixed::{Columns, Fixed, Floats, Form, Number, fixed_tangent, fixed_type};
+    pub(crate) use super::fixed::{Columns, Fixed, Floats, Form, Number, fixed_tangent, fixed_type, forms};
     pub(crate) use super::names::{fields, foreign_type, names};
     pub(crate) use super::operators::{operator, scaling, summand};
     pub(crate) use super::rule::{add_to, guards, rules};

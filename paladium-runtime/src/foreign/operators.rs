@@ -197,7 +197,8 @@ macro_rules! operator {
                 }
 
                 #[cfg_attr(not(debug_assertions), inline(always))]
-                fn assigns_purely(_: crate::generated::Query) -> bool {
+                fn assigns_purely(query: crate::generated::Query) -> bool {
+                    query.offer_types(&[core::any::type_name::<Self>(), core::any::type_name::<$right>()], "()");
                     true
                 }
             }
@@ -251,7 +252,9 @@ macro_rules! operator {
                 }
 
                 #[cfg_attr(not(debug_assertions), inline(always))]
-                fn operates_purely(_: crate::generated::Query) -> bool {
+                fn operates_purely(query: crate::generated::Query) -> bool {
+                    use core::any::type_name;
+                    query.offer_types(&[type_name::<Self>(), type_name::<$right>()], type_name::<$result>());
                     true
                 }
             }

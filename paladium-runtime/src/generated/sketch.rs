@@ -30,6 +30,15 @@ pub(crate) enum Link {
     Recursion,
     Constant(Layout, Vec<u64>),
     Type(Number),
+    /// A function or an operator that has no sketch, but that the linker may know by its name and these types.
+    Foreign(Foreign),
+}
+
+/// The names of the types in a call.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Foreign {
+    pub operands: Vec<&'static str>,
+    pub result: &'static str,
 }
 
 /// The sketches that are being collected, from the outermost caller inwards.
@@ -63,6 +72,15 @@ impl<'a> Query<'a> {
     pub fn offer(self, text: &'static str) {
         if self.wants_sketch() {
             self.sketch(text).into_iter().for_each(Links::close);
+        }
+    }
+
+    /// Answers for a function that has no sketch with the names of its types, if it asks for one.
+    #[inline]
+    pub(crate) fn offer_types(self, operands: &[&'static str], result: &'static str) {
+        let Some(open) = self.open else { return };
+        if let Some(link) = open.borrow_mut().last_mut().and_then(|caller| caller.links.last_mut()) {
+            *link = Link::Foreign(Foreign { operands: operands.to_vec(), result });
         }
     }
 
@@ -233,7 +251,14 @@ impl<T: Sketched<Key, Right> + ?Sized, Key, Right> HostCall<T, Key, Right> {
     }
 }
 
-impl<T: ?Sized, Key, Right> LinksNothing for HostCall<T, Key, Right> {}
+impl<T: ?Sized, Key, Right> LinksNothing for HostCall<T, Key, Right> {
+    fn link(&self, links: Links) {
+        let query = links.callee();
+        if self.is_meant {
+            query.offer_types(&[type_name::<T>(), type_name::<Right>()], type_name::<T>());
+        }
+    }
+}
 
 /// What stands in for a namesake where host code calls a function that has none.
 pub enum Unsketched {

@@ -8,6 +8,7 @@ use glam::{DMat2, DMat3, DMat4, DQuat, DVec2, DVec3, DVec4, Mat2, Mat3, Mat3A, M
 
 use super::prelude::*;
 use crate::generated::{Convert, Indexed, Position};
+use crate::portable::{Layout, Portable};
 
 /// The kinds of `glam`'s shapes.
 pub mod kind {
@@ -22,19 +23,7 @@ type Matrix<const N: usize> = Columns<kind::Matrix, N>;
 
 macro_rules! types {
     ($shape:ty, $form:ty, of $float:ty, $ty:ty, |$value:ident| $to:expr, |$made:ident| $from:expr) => {
-        impl Form<$form> for $ty {
-            #[cfg_attr(not(debug_assertions), inline(always))]
-            fn form(&self) -> $form {
-                let $value = self;
-                $to
-            }
-
-            #[cfg_attr(not(debug_assertions), inline(always))]
-            fn from_form($made: $form) -> Self {
-                $from
-            }
-        }
-
+        forms!([] $ty => $form: |$value| $to, |$made| $from;);
         fixed_type!([] $ty: $shape, of $float, with $ty);
         fixed_tangent!([] $ty: $shape, of $float);
         scaling!([] $ty, of $float);
@@ -42,10 +31,31 @@ macro_rules! types {
     };
 }
 
+/// Lets a GPU hold a type, as a struct of these fields. `$make` takes them in order.
+macro_rules! portable {
+    ($ty:ident::$make:ident($($field:ident),*) of $part:ty) => {
+        impl Portable for $ty {
+            fn device_layout() -> Layout {
+                Layout::record(stringify!($ty), &[$((stringify!($field), true, <$part>::device_layout)),*])
+            }
+
+            fn write_numbers(&self, numbers: &mut Vec<u64>) {
+                $(self.$field.write_numbers(numbers);)*
+            }
+
+            fn read_numbers(numbers: &mut core::slice::Iter<u64>) -> Self {
+                let [$($field),*] = Portable::read_numbers(numbers);
+                $ty::$make($($field),*)
+            }
+        }
+    };
+}
+
 macro_rules! vectors {
     ($($ty:ident: [$float:ty; $len:literal], $($field:ident)*;)*) => {$(
         types!(Vector<$len>, V<$float, $len>, of $float, $ty, |v| V(v.to_array()), |v| $ty::from_array(v.0));
         fields!([] $ty, |v| $($field: $float),*);
+        portable!($ty::new($($field),*) of $float);
         operator!([] Convert, [$float; $len], () => $ty, of $float);
 
         impl Items for $ty {
@@ -84,6 +94,7 @@ macro_rules! matrices {
             |m| M([$(m.$field.form()),*]), |m| { let [$($field),*] = m.0; $ty::from_cols($(Form::from_form($field)),*) }
         );
         fields!([] $ty, |m| $($field: $column),*);
+        portable!($ty::from_cols($($field),*) of $column);
     )*};
 }
 matrices! {
@@ -100,6 +111,7 @@ macro_rules! quaternions {
     ($($ty:ident of $float:ty),*) => {$(
         types!(Quaternion, V<$float, 4>, of $float, $ty, |q| V(q.to_array()), |q| $ty::from_array(q.0));
         fields!([] $ty, |q| x: $float, y: $float, z: $float, w: $float);
+        portable!($ty::from_xyzw(x, y, z, w) of $float);
     )*};
 }
 quaternions!(Quat of f32, DQuat of f64);

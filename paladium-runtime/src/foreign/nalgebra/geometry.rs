@@ -55,30 +55,15 @@ pub struct IsometryTangent<R, T> {
     pub translation: T,
 }
 
-macro_rules! forms {
-    ($([$($generics:tt)*] $ty:ty => $form:ty: |$value:ident| $to:expr, |$made:pat_param| $from:expr;)*) => {$(
-        impl<T: Scalar, $($generics)*> Form<$form> for $ty {
-            #[cfg_attr(not(debug_assertions), inline(always))]
-            fn form(&self) -> $form {
-                let $value = self;
-                $to
-            }
-
-            #[cfg_attr(not(debug_assertions), inline(always))]
-            fn from_form($made: $form) -> Self {
-                $from
-            }
-        }
-    )*};
-}
 forms! {
-    [const D: usize] na::Point<T, D> => V<T, D>: |p| p.coords.form(), |v| SVector::from_form(v).into();
-    [const D: usize] na::Translation<T, D> => V<T, D>: |t| t.vector.form(), |v| SVector::from_form(v).into();
-    [] na::Quaternion<T> => V<T, 4>: |q| q.coords.form(), |v| na::Quaternion::from_vector(Form::from_form(v));
-    [] na::UnitQuaternion<T> => V<T, 4>: |q| q.coords.form(), |v| Unit::new_unchecked(Form::from_form(v));
-    [] Complex<T> => V<T, 2>: |z| V([z.re, z.im]), |V([re, im])| Complex { re, im };
-    [] na::UnitComplex<T> => V<T, 2>: |z| V([z.re, z.im]), |v| Unit::new_unchecked(Form::from_form(v));
-    [const D: usize] na::Rotation<T, D> => M<T, D>: |r| square(r.matrix()), |m| Self::from_matrix_unchecked(from_square(m));
+    [T: Scalar, const D: usize] na::Point<T, D> => V<T, D>: |p| p.coords.form(), |v| SVector::from_form(v).into();
+    [T: Scalar, const D: usize] na::Translation<T, D> => V<T, D>: |t| t.vector.form(), |v| SVector::from_form(v).into();
+    [T: Scalar] na::Quaternion<T> => V<T, 4>: |q| q.coords.form(), |v| na::Quaternion::from_vector(Form::from_form(v));
+    [T: Scalar] na::UnitQuaternion<T> => V<T, 4>: |q| q.coords.form(), |v| Unit::new_unchecked(Form::from_form(v));
+    [T: Scalar] Complex<T> => V<T, 2>: |z| V([z.re, z.im]), |V([re, im])| Complex { re, im };
+    [T: Scalar] na::UnitComplex<T> => V<T, 2>: |z| V([z.re, z.im]), |v| Unit::new_unchecked(Form::from_form(v));
+    [T: Scalar, const D: usize] na::Rotation<T, D> => M<T, D>:
+        |r| square(r.matrix()), |m| Self::from_matrix_unchecked(from_square(m));
 }
 
 #[cfg_attr(not(debug_assertions), inline(always))]
@@ -92,11 +77,11 @@ fn from_square<T: Scalar, const D: usize>(matrix: M<T, D>) -> SMatrix<T, D, D> {
 }
 
 forms! {
-    [const D: usize] SMatrix<T, D, D> => M<T, D>: |m| square(m), |m| from_square(m);
-    [R: Form<F>, F, const D: usize] na::Isometry<T, R, D> => (F, V<T, D>):
+    [T: Scalar, const D: usize] SMatrix<T, D, D> => M<T, D>: |m| square(m), |m| from_square(m);
+    [T: Scalar, R: Form<F>, F, const D: usize] na::Isometry<T, R, D> => (F, V<T, D>):
         |i| (i.rotation.form(), i.translation.form()),
         |(r, t)| na::Isometry { rotation: R::from_form(r), translation: Form::from_form(t) };
-    [R: Form<F>, F, const D: usize] IsometryTangent<R, SVector<T, D>> => (F, V<T, D>):
+    [T: Scalar, R: Form<F>, F, const D: usize] IsometryTangent<R, SVector<T, D>> => (F, V<T, D>):
         |i| (i.rotation.form(), i.translation.form()),
         |(r, t)| IsometryTangent { rotation: R::from_form(r), translation: Form::from_form(t) };
 }

@@ -246,16 +246,8 @@ impl<T: Indexed<I>, I> Indexed<I> for Unit<T> {
     }
 }
 
-impl<T: Scalar, const D: usize> Form<V<T, D>> for SVector<T, D> {
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    fn form(&self) -> V<T, D> {
-        V(self.data.0[0])
-    }
-
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    fn from_form(form: V<T, D>) -> Self {
-        Matrix::from_data(ArrayStorage([form.0]))
-    }
+forms! {
+    [T: Scalar, const D: usize] SVector<T, D> => V<T, D>: |v| V(v.data.0[0]), |v| Matrix::from_data(ArrayStorage([v.0]));
 }
 
 impl<T: Scalar, const D: usize> Differentiable for Unit<SVector<T, D>> {

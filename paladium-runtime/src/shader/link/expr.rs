@@ -165,6 +165,8 @@ impl Linker {
         let known = match (link, form) {
             (Link::Callee(sketch), _) => return self.call(sketch, args, form == "method"),
             (Link::Recursion, _) => return self.refuse(format!("`{name}` calls itself; write it as a loop")),
+            #[cfg(feature = "glam")]
+            (Link::Foreign(types), _) if let Some(result) = self.glam(types, form, name, &args)? => Some(result),
             (_, "method") => self.method(name, args)?,
             (_, "operator") => self.operator(name, args)?,
             _ => None,

@@ -5,6 +5,8 @@
 
 mod boundary;
 mod expr;
+#[cfg(feature = "glam")]
+mod glam;
 mod node;
 mod scalar;
 mod storage;
