@@ -6,7 +6,7 @@ use syn::parse_quote;
 use crate::options::Options;
 use crate::signature::Signature;
 
-fn lowered(function: syn::ItemFn) -> paladium_ir::Function {
+pub fn lowered(function: syn::ItemFn) -> paladium_ir::Function {
     let (options, mut errors) = (Options::default(), Vec::new());
     let signature = Signature::new(&function.sig, &options, Default::default(), &mut errors);
     let Ok(lowered) = crate::lower::function(&function, &signature, &options) else { panic!("it is refused") };

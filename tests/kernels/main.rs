@@ -17,4 +17,5 @@ mod reference;
 #[cfg(any(feature = "wgpu", feature = "cuda"))]
 mod rows;
 mod sources;
+mod strips;
 mod values;

@@ -19,6 +19,8 @@ use crate::written::{Written, is_plainly_discrete, referent};
 pub struct Interface<'a> {
     pub signature: &'a Signature,
     pub function: &'a syn::ItemFn,
+    /// Its body, unless it has custom rules or was refused.
+    pub lowered: Option<&'a Lowered>,
     pub rt: TokenStream,
     /// The function's generics, with the bounds that its derivatives add.
     pub generics: syn::Generics,
@@ -39,7 +41,7 @@ impl<'a> Interface<'a> {
         function: &'a syn::ItemFn,
         signature: &'a Signature,
         rt: TokenStream,
-        lowered: Option<&Lowered>,
+        lowered: Option<&'a Lowered>,
         stem: &'a str,
     ) -> Self {
         let names = signature.generics.type_params().map(|parameter| parameter.ident.clone());
@@ -70,7 +72,7 @@ impl<'a> Interface<'a> {
         let slots = signature.parameters.iter().enumerate().map(slot).collect();
         let (mut generics, added) = (signature.generics.clone(), signature.derivative_bounds(&rt, &floats));
         generics.make_where_clause().predicates.extend(added.iter().cloned());
-        Interface { signature, function, rt, generics, added, slots, stem, floats, callbacks }
+        Interface { signature, function, lowered, rt, generics, added, slots, stem, floats, callbacks }
     }
 
     fn is_outer(&self, parameter: &syn::GenericParam) -> bool {

@@ -128,6 +128,8 @@ pub trait Gradient<T> {
 pub enum Target<'a, T> {
     Vec(&'a mut Vec<T>),
     Slice(&'a mut [T]),
+    /// A buffer on the CPU, which keeps its length as a slice does, but needs no copy.
+    Host(&'a mut Vec<T>),
     Gpu(&'a Stored),
 }
 
@@ -140,6 +142,10 @@ impl<T> Target<'_, T> {
             Target::Slice(target) => {
                 check_len(what, target.len(), gradient.len())?;
                 target.iter_mut().zip(gradient).for_each(|(target, item)| *target = item);
+            }
+            Target::Host(target) => {
+                check_len(what, target.len(), gradient.len())?;
+                *target = gradient;
             }
             Target::Gpu(_) => return Err(elsewhere(what)),
         }
@@ -182,7 +188,7 @@ impl<T> Items<T> for Buffer<T> {
 impl<T> Gradient<T> for Buffer<T> {
     fn target(&mut self) -> Target<'_, T> {
         match &mut self.0 {
-            Contents::Host(items) => Target::Slice(items),
+            Contents::Host(items) => Target::Host(items),
             Contents::Gpu(stored, _) => Target::Gpu(stored),
         }
     }

@@ -1,6 +1,10 @@
 //! The public calls of a kernel: `map`, `sum_and_grad` and `map_vjp`.
 //!
-//! On the CPU they run the function's own sweeps, item by item. On a GPU they hand its arguments to a `Launch`.
+//! On the CPU they run the function's own sweeps, item by item or in strips. On a GPU they hand its arguments to a
+//! `Launch`.
+
+mod phases;
+mod strips;
 
 use paladium_ir::Mutability;
 use proc_macro2::{Ident, TokenStream};
@@ -302,6 +306,7 @@ impl<'a> Kernel<'a> {
             let sweep = self.sweep(mode, quote!(<#weight as #rt::Summand>::total(1.0)));
             quote!(for #item in #items { #total += #summand::term(#sweep); })
         });
+        let unguarded = strips::sweep(interface, items).map_or(unguarded, |sweep| quote!(#total = #sweep;));
         let arguments = self.reversing(
             quote!(#is_unguarded),
             quote!(let mut #total = 0.0; if #is_unguarded { #unguarded } else { #guarded } #total),
