@@ -30,3 +30,17 @@ fn products_agree_with_loops() {
     agree_with_loops(|at| (1 + at % 7) as f64);
     agree_with_loops(|at| Dual::new((1 + at % 7) as f64, (1 + at % 5) as f64));
 }
+
+#[test]
+fn an_adjoint_in_kept_memory_starts_afresh() {
+    #[paladium::differentiable(wrt(w))]
+    fn f(x: &Array2<f64>, w: &Array2<f64>) -> f64 {
+        matmul(matmul(matmul(x, w), w), w).sum()
+    }
+
+    // Each array but `w` is large enough to be kept, and the second call's fit in the first's.
+    for rows in [30_000, 20_000] {
+        let gradient = f::grad(&Array2::ones((rows, 1)), &Array2::from_elem((1, 1), 2.0));
+        assert_eq!(gradient[[0, 0]], 12.0 * rows as f64);
+    }
+}

@@ -24,6 +24,8 @@ fn with_spares<R>(_: impl FnOnce(&Spares) -> R) -> Option<R> {
 /// Frees the memory that this thread keeps between derivative calls.
 pub fn release_tape_memory() {
     with_spares(|spares| spares.each_ref().map(Cell::take));
+    #[cfg(feature = "ndarray")]
+    crate::foreign::ndarray::spare::release();
 }
 
 /// The memory that was kept last, if any.

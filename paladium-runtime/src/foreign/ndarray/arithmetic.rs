@@ -3,6 +3,7 @@
 use ndarray::{ArrayD, ArrayViewD, Axis};
 
 use super::shape::{Array, completed_floats, from_floats, gathered, into_gathered, map, spread, updated, zip};
+use super::spare;
 use crate::foreign::grid::{Grid, add_product};
 use crate::foreign::prelude::*;
 
@@ -37,11 +38,13 @@ pub fn product_dot<S: Scalar>(mode: impl Mode, y: &[usize], [a, b, da, db]: [Arr
 /// Adds the adjoints of the factors of a product.
 pub fn product_back<S: Scalar>(
     mode: impl Mode,
-    [a, b, dy]: [ArrayViewD<S>; 3],
+    [a, b]: [ArrayViewD<S>; 2],
+    adjoint: ArrayD<S>,
     da: Option<&mut ArrayD<S>>,
     db: Option<&mut ArrayD<S>>,
 ) {
-    let ((left, right), floats) = (factors(&a, &b), super::shape::floats(&dy));
+    let view = adjoint.view();
+    let ((left, right), floats) = (factors(&a, &b), super::shape::floats(&view));
     let dy = Grid::by_rows(&floats, left.rows(), right.cols());
     if let Some(da) = da {
         add_product(mode, completed_floats(da, a.shape()), dy, right.t());
@@ -49,6 +52,7 @@ pub fn product_back<S: Scalar>(
     if let Some(db) = db {
         add_product(mode, completed_floats(db, b.shape()), left.t(), dy);
     }
+    spare::keep(adjoint);
 }
 
 /// `a * factor` in the chain rule.
@@ -68,6 +72,11 @@ fn through<S: Scalar>(mode: impl Mode, dy: &ArrayD<S>, slopes: &ArrayViewD<S>, o
 
 fn count<S: Scalar>(len: usize) -> S {
     lit(len as f64)
+}
+
+/// The array like `a` that has `float` in each place.
+fn everywhere<S: Scalar>(float: S, a: &ArrayViewD<S>) -> ArrayD<S> {
+    from_floats(a.shape(), spare::filled(float, a.len()))
 }
 
 /// `dy`, repeated along an `axis` that it lacks, and divided.
@@ -135,11 +144,11 @@ rules! { |mode, y, dy|
     }
     dot(a: Array, b: Array) -> Array {
         dot(da, db) = product_dot(mode, y.shape(), [a.view(), b.view(), da.view(), db.view()]);
-        sums(da, db) = product_back(mode, [a.view(), b.view(), dy.view()], da, db);
+        sums(da, db) = product_back(mode, [a.view(), b.view()], dy, da, db);
     }
 
-    sum(a: Array) -> Number { linear = a.sum(); terms = ArrayD::from_elem(a.shape(), dy); }
-    mean(a: Array) -> Number { linear = a.sum() / count(a.len()); terms = ArrayD::from_elem(a.shape(), dy / count(a.len())); }
+    sum(a: Array) -> Number { linear = a.sum(); terms = everywhere(dy, &a); }
+    mean(a: Array) -> Number { linear = a.sum() / count(a.len()); terms = everywhere(dy / count(a.len()), &a); }
     sum_axis(a: Array, axis: Passive<Axis>) -> Array { linear = a.sum_axis(axis); terms = repeated(dy, axis, a.shape(), 1), None; }
     mean_axis(a: Array, axis: Passive<Axis>) -> Array {
         linear = a.sum_axis(axis).mapv_into(|sum| sum / count(a.len_of(axis)));

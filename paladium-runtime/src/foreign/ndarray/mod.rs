@@ -4,5 +4,6 @@ mod arithmetic;
 mod layout;
 mod rearranging;
 mod shape;
+pub(crate) mod spare;
 pub mod tensor;
 mod types;

@@ -91,7 +91,7 @@ pub fn completed<'a, S: Scalar>(tangent: &'a mut ArrayD<S>, lengths: &[usize]) -
     if tangent.shape() != lengths || !tangent.is_standard_layout() {
         let (mut floats, len) = (into_floats(core::mem::replace(tangent, Array::empty())), lengths.iter().product());
         if floats.is_empty() {
-            floats = vec![S::zero(); len];
+            floats = super::spare::filled(S::zero(), len);
         }
         floats.resize(len, S::zero());
         *tangent = from_floats(lengths, floats);

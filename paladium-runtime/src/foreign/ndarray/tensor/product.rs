@@ -98,7 +98,7 @@ rules! { |mode, y, dy|
         };
         sums(dbias, da, db) = {
             add_to::<Array, S>(dbias, || gathered(&dy.view(), bias.shape()));
-            product_back(mode, [a.view(), b.view(), dy.view()], da, db);
+            product_back(mode, [a.view(), b.view()], dy, da, db);
         };
     }
     bmm(a: Array, b: Array) -> Array {
