@@ -6,7 +6,7 @@
 mod devices;
 mod calls;
 mod errors;
-#[cfg(feature = "glam")]
+#[cfg(all(feature = "glam", any(feature = "wgpu", feature = "cuda")))]
 mod glam;
 mod language;
 mod pitfalls;
