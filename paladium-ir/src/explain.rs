@@ -24,7 +24,12 @@ pub fn explain(function: &Function) -> Explanation {
         let saves = saves(&plain.vars, stmt, block);
         let lanes = in_lanes.loops.iter().find(|(counter, _)| id == LoopId::Counter(*counter));
         let lanes = lanes.map_or(Err("it has no count"), |(_, lanes)| lanes.and(runs_once.map_or(Ok(()), Err)));
+        let is_among = |counters: &[Var]| counters.iter().any(|&counter| id == LoopId::Counter(counter));
         let text = match fate {
+            _ if is_among(&in_lanes.unrolled) => "it is written out, so it saves no more than other arithmetic".into(),
+            _ if is_among(&in_lanes.merged) => {
+                "it is merged with the loops beside it, and taped as one with them, if their lengths agree".into()
+            }
             Fate::Fused => format!("it is fused, so nothing outlasts an iteration. {}", of_lanes(lanes, stmt)),
             Fate::Checkpointed => "it is checkpointed: it runs twice, and tapes one segment at a time".into(),
             Fate::Taped(why) => format!("it is taped, because {why}. Each iteration saves {saves}"),

@@ -12,6 +12,7 @@ pub mod lanes;
 mod partial;
 pub mod picture;
 mod print;
+mod reshape;
 mod reverse;
 pub mod rules;
 mod simplify;
@@ -28,6 +29,6 @@ pub use print::Listing;
 pub use reverse::{Companions, Conditions, Fate, LoopId, Sweeps, reverse, reverse_with_dots, reverse_without_heap};
 pub use simplify::share;
 pub use stmt::{
-    Arg, Block, Call, Closure, Dotted, Exit, For, Label, Sign, Stmt, Sweep, TapeOp, breaks_to, contains, diverges,
+    Arg, Block, Call, Closure, Dotted, Exit, For, Label, Sign, Stmt, Sweep, TapeOp, breaks_to, contains, diverges, size,
 };
 pub use types::{Kind, Mutability, Name, Storage, Ty, Types, Wrapper};

@@ -328,3 +328,8 @@ pub fn breaks_to(block: &[Stmt], label: Label) -> bool {
 pub fn contains(block: &[Stmt], test: impl Fn(&Stmt) -> bool) -> bool {
     block.iter().any(|stmt| stmt.any(&test))
 }
+
+/// The number of statements in `block`, at any depth.
+pub fn size(block: &[Stmt]) -> usize {
+    block.iter().map(|stmt| 1 + stmt.blocks().map(|inner| size(inner)).sum::<usize>()).sum()
+}

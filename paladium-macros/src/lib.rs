@@ -20,6 +20,7 @@ mod lower;
 mod options;
 mod rows;
 mod rule;
+mod siblings;
 mod signature;
 #[cfg(test)]
 mod tests;
@@ -27,6 +28,10 @@ mod written;
 
 /// Whether the runtime has `std`, and so GPUs and thread-locals.
 const HAS_STD: bool = cfg!(feature = "std");
+
+/// Whether to inline, merge loops and make lanes, which would only slow down a debug build and its compiling. This crate
+/// is built in the user's profile.
+const OPTIMISES: bool = !cfg!(debug_assertions);
 
 /// Gives a function its derivatives, as plain code generated at compile time.
 ///

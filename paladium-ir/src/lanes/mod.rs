@@ -24,7 +24,7 @@ pub use callee::LaneSweeps;
 use crate::forward::{DottedSweeps, forward};
 use crate::reverse::{Extremes, untuned};
 use crate::rules::Prim;
-use crate::{Expr, Function, Sign, Snippet, Stmt, Sweeps, Ty, Var, tune};
+use crate::{Expr, Function, Sign, Snippet, Stmt, Sweeps, Ty, Var, reshape, simplify, tune};
 
 /// How many iterations run at once.
 pub const WIDTH: usize = 8;
@@ -63,6 +63,10 @@ pub struct Outcome {
     pub loops: Vec<(Var, Result<(), Obstacle>)>,
     /// The counters of the innermost loops that do, each with what it needs.
     pub innermost: Vec<(Var, Need)>,
+    /// The counters of the loops that have been written out.
+    pub unrolled: Vec<Var>,
+    /// Those of the loops that have been merged with their neighbours.
+    pub merged: Vec<Var>,
 }
 
 /// Like [`reverse_with_dots`](crate::reverse_with_dots), with lanes wherever they can be had.
@@ -72,6 +76,10 @@ pub fn reverse(function: &mut Function) -> (Sweeps, Outcome, DottedSweeps) {
         sweeps.blocks_mut().into_iter().for_each(|block| tune::tidy(&mut function.vars, block, seed));
         sweeps
     };
+    let mut written = function.body.clone();
+    reshape::straighten(&function.vars, &mut function.body);
+    simplify::tidy(&mut function.vars, &mut function.body);
+    let unrolled = reshape::unroll(&mut function.vars, &mut function.body);
     let callee = callee::may_take_lanes(function).and_then(|()| {
         let body = function.body.clone();
         let sweeps = untuned(function, Extremes::AsWritten);
@@ -79,6 +87,8 @@ pub fn reverse(function: &mut Function) -> (Sweeps, Outcome, DottedSweeps) {
         function.body = body;
         callee::in_lanes(function, sweeps)
     });
+    let params: Vec<Var> = function.params.iter().map(|param| param.var).collect();
+    let merged = reshape::merge_loops(&mut function.vars, &params, &mut function.body);
     let sweeps = untuned(function, Extremes::SkipLosers);
     let dotted = forward(function, &sweeps);
     let mut sweeps = tidy(function, sweeps);
@@ -86,7 +96,11 @@ pub fn reverse(function: &mut Function) -> (Sweeps, Outcome, DottedSweeps) {
     let innermost = innermost::run_in_lanes(&mut function.vars, &mut [&mut sweeps.joint]);
     innermost::run_in_lanes(&mut function.vars, &mut [&mut sweeps.forward, &mut sweeps.backward]);
     sweeps.blocks_mut().into_iter().for_each(|block| tune::shape(&mut function.vars, block));
-    (sweeps, Outcome { callee, loops, innermost }, dotted)
+    // Pictures and GPUs get the same body in every build.
+    simplify::prepare(&mut function.vars, &mut written);
+    simplify::skip_losers(&mut function.vars, &mut written);
+    function.body = written;
+    (sweeps, Outcome { callee, loops, innermost, unrolled, merged }, dotted)
 }
 
 /// Whether the runtime has a form of this function for lanes, which is a vector one under `fast_math`.

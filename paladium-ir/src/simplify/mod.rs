@@ -17,6 +17,11 @@ use crate::{Block, Vars};
 /// Readies a function's body for differentiation.
 pub fn prepare(vars: &mut Vars, body: &mut Block) {
     straighten_exits(vars, body);
+    tidy(vars, body);
+}
+
+/// The same, but for its exits.
+pub fn tidy(vars: &mut Vars, body: &mut Block) {
     sums::find_sums(vars, body);
     share(vars, body);
     remove_dead(vars, body);

@@ -4,9 +4,9 @@ use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 
 use super::interface::Interface;
-use super::printer::Printer;
+
 use super::{Derivatives, Source, sweeps};
-use crate::hidden;
+
 use crate::host::private_ident;
 use crate::signature::Parameter;
 
@@ -193,18 +193,8 @@ pub fn functions(derivatives: &Derivatives, interface: &Interface) -> (TokenStre
     let (rt, names) = (&interface.rt, interface.argument_names());
     let (stand_ins, names, bodies) = match (&derivatives.source, &derivatives.options.rules) {
         (Source::Body(body), _) => {
-            let (lowered, module) = (&body.0, hidden::item("stand_ins", interface.stem));
-            let printer = Printer::new(&lowered.function.vars, &lowered.host, rt.clone(), module);
-            let stand_ins = printer.stand_ins();
-            let (names, bodies) = sweeps::bodies(
-                interface,
-                &derivatives.options.krate,
-                &lowered.function,
-                (&body.1, &body.3),
-                derivatives.sketch.as_ref(),
-                printer,
-            );
-            (stand_ins, names, bodies)
+            let (names, bodies) = sweeps::bodies(interface, &derivatives.options.krate, body, derivatives.sketch.as_ref());
+            (body.items(rt, interface.stem), names, bodies)
         }
         (Source::Trait, _) => (TokenStream::new(), names, derivatives.dispatch()),
         (Source::Rules, Some(rules)) => (TokenStream::new(), names.clone(), rules.bodies(interface, &names)),

@@ -1,5 +1,6 @@
 //! IR to Rust.
 
+mod body;
 mod call;
 mod callback;
 mod closure;
@@ -25,16 +26,17 @@ mod sketch;
 mod stmt;
 mod sweeps;
 
-use paladium_ir::lanes::{Need, Outcome};
-use paladium_ir::{DottedSweeps, Stmt, Sweeps, contains};
+use paladium_ir::lanes::Need;
+use paladium_ir::{Stmt, contains};
 use proc_macro2::{Ident, TokenStream};
 use quote::{quote, quote_spanned};
 
-use crate::HAS_STD;
+use crate::{HAS_STD, OPTIMISES};
 use crate::host::{locate, private_ident};
 use crate::lower::Lowered;
 use crate::options::Options;
 use crate::signature::Signature;
+use body::{Body, Version};
 pub use content::{field_key, holds_derivative};
 pub use contract::{Bodies, SlotKind};
 use entries::Entries;
@@ -90,7 +92,7 @@ impl Items {
 
 /// Where a function's sweeps come from.
 enum Source {
-    Body(Box<(Lowered, Sweeps, Option<Outcome>, DottedSweeps)>),
+    Body(Box<Body>),
     /// Its custom rules. With none, something was refused and they are stubs.
     Rules,
     /// The hidden methods of its trait.
@@ -105,8 +107,6 @@ pub struct Derivatives {
     source: Source,
     /// Tells its hidden items from those of the functions beside it.
     stem: String,
-    /// The warnings that `explain` asks for.
-    explanation: Option<TokenStream>,
     /// Its body, for a GPU.
     sketch: Option<sketch::Sketch>,
 }
@@ -119,34 +119,22 @@ impl Derivatives {
         lowered: Option<Lowered>,
         stem: String,
     ) -> Self {
-        let explained = lowered.as_ref().filter(|_| options.explain);
-        let explanation = explained.map(|lowered| explain::warnings(lowered, function.sig.ident.span()));
-        let differentiate = |mut lowered: Lowered| {
-            // Lanes would only slow down a debug build, and its compiling. This crate is built in the user's profile.
-            let (sweeps, lanes, dotted) = if cfg!(debug_assertions) {
-                let (sweeps, dotted) = paladium_ir::reverse_with_dots(&mut lowered.function);
-                (sweeps, None, dotted)
-            } else {
-                let (sweeps, lanes, dotted) = paladium_ir::lanes::reverse(&mut lowered.function);
-                (sweeps, Some(lanes), dotted)
-            };
-            Source::Body(Box::new((lowered, sweeps, lanes, dotted)))
-        };
-        let (source, is_free) = (lowered.map_or(Source::Rules, differentiate), signature.owner.is_none());
-        let body = if let Source::Body(body) = &source { Some(&body.0) } else { None };
+        let body = lowered.map(|lowered| Body::new(&function, &signature, &options, lowered));
+        let (source, is_free) = (body.map_or(Source::Rules, |body| Source::Body(body.into())), signature.owner.is_none());
+        let body = if let Source::Body(body) = &source { Some(&body.written.lowered) } else { None };
         let sketch = body
             .filter(|_| HAS_STD)
             .map(|lowered| sketch::Sketch::new(&function.sig.ident, is_free, options.runtime(), lowered));
-        Derivatives { function, signature, options, source, stem, explanation, sketch }
+        Derivatives { function, signature, options, source, stem, sketch }
     }
 
     /// Those of a trait's method, which are whatever its `impl` says.
     pub fn dispatching(function: syn::ItemFn, signature: Signature, options: Options, stem: String) -> Self {
-        Derivatives { function, signature, options, source: Source::Trait, stem, explanation: None, sketch: None }
+        Derivatives { function, signature, options, source: Source::Trait, stem, sketch: None }
     }
 
     fn lowered(&self) -> Option<&Lowered> {
-        if let Source::Body(body) = &self.source { Some(&body.0) } else { None }
+        if let Source::Body(body) = &self.source { Some(&body.written.lowered) } else { None }
     }
 
     pub fn interface(&self) -> Interface<'_> {
@@ -186,8 +174,8 @@ impl Derivatives {
     /// to lanes, and AVX-512 only pays with the functions of `fast_math`.
     fn paths(&self) -> &'static [&'static str] {
         let (lanes, body) = match &self.source {
-            Source::Body(body) if let Some(lanes) = &body.2 => (lanes, &body.0.function.body),
-            Source::Trait if !cfg!(debug_assertions) => return &["avx2"],
+            Source::Body(body) if let Some(lanes) = &body.lanes => (lanes, &body.fastest().lowered.function.body),
+            Source::Trait if OPTIMISES => return &["avx2"],
             _ => return &[],
         };
         let has_calls = contains(body, |stmt| matches!(stmt, Stmt::Call(call) if call.fuses));
@@ -223,9 +211,8 @@ impl Derivatives {
     fn sweeps_in_lanes(&self) -> Option<TokenStream> {
         let Source::Body(body) = &self.source else { return None };
         let lanes =
-            body.2.as_ref()?.callee.as_ref().ok().filter(|_| self.signature.owner.is_none() && !self.signature.aux)?;
-        let (lowered, module) = (&body.0, crate::hidden::item("stand_ins", &self.stem));
-        let printer = printer::Printer::new(&lowered.function.vars, &lowered.host, self.options.runtime(), module);
+            body.lanes.as_ref()?.callee.as_ref().ok().filter(|_| self.signature.owner.is_none() && !self.signature.aux)?;
+        let printer = body.fastest().printer(self.options.runtime(), &self.stem);
         lanes::callee(lanes, &self.sweeps_type(), &self.options.krate, &self.interface().generics, printer)
     }
 
@@ -236,8 +223,9 @@ impl Derivatives {
             quote_spanned!(span=> let _ = #rt::BranchOnEquality;)
         };
         let Source::Body(body) = &self.source else { return None };
-        let loops = self.explanation.clone().unwrap_or_else(|| explain::unheeded_checkpoints(&body.0, &body.1));
-        let warnings: TokenStream = body.0.host.equality_tests.iter().map(warn).chain([loops]).collect();
+        let Version { lowered, sweeps, .. } = &body.written;
+        let loops = body.explanation.clone().unwrap_or_else(|| explain::unheeded_checkpoints(lowered, sweeps));
+        let warnings: TokenStream = lowered.host.equality_tests.iter().map(warn).chain([loops]).collect();
         let is_lint =
             |attribute: &&syn::Attribute| attribute.path().is_ident("allow") || attribute.path().is_ident("expect");
         let lints =

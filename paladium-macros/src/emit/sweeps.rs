@@ -4,6 +4,7 @@ use paladium_ir::{Block, DottedSweeps, Effect, Expr, Function, Snippet, Stmt, Sw
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote};
 
+use super::body::{Body, Version};
 use super::contract::{Bodies, SlotKind};
 use super::interface::Interface;
 use super::printer::Printer;
@@ -14,20 +15,26 @@ use crate::host::Target;
 pub fn bodies<'a>(
     interface: &'a Interface<'a>,
     krate: &'a syn::Path,
-    function: &'a Function,
-    (sweeps, dotted): (&'a Sweeps, &'a DottedSweeps),
+    body: &'a Body,
     sketch: Option<&Sketch>,
-    mut printer: Printer<'a>,
 ) -> (Vec<Ident>, Bodies) {
-    let parts = "function site mode tape saved once given again slots seed query \
-                 records dot_tape saved_dots dots slot_dots seed_dot result_dot";
-    for part in parts.split(' ') {
-        printer.fixed(part);
-    }
-    let names = function.params.iter().map(|param| printer.name(param.var)).collect();
-    let mut writer = Writer::new(interface, krate, function, (sweeps, dotted), printer);
+    let open = |version @ Version { lowered, sweeps, dotted }: &'a Version| {
+        let mut printer = version.printer(interface.rt.clone(), interface.stem);
+        let parts = "function site mode tape saved once given again slots seed query \
+                     records dot_tape saved_dots dots slot_dots seed_dot result_dot";
+        for part in parts.split(' ') {
+            printer.fixed(part);
+        }
+        let names: Vec<Ident> = lowered.function.params.iter().map(|param| printer.name(param.var)).collect();
+        (names, Writer::new(interface, krate, &lowered.function, (sweeps, dotted), printer))
+    };
+    let (names, mut writer) = open(body.fastest());
     let forward = writer.forward();
-    let (forward, backward, is_repeatable) = (writer.finish(forward), writer.backward(), writer.is_repeatable(sketch));
+    let (forward, backward) = (writer.finish(forward), writer.backward());
+    let is_repeatable = match body.inlined {
+        Some(_) => open(&body.written).1.is_repeatable(sketch),
+        None => writer.is_repeatable(sketch),
+    };
     let (forward_dots, backward_dots, fused_dots) =
         (writer.forward_dots(), writer.backward_dots(), writer.fused_dots());
     (names, [forward, backward, writer.fused(), forward_dots, backward_dots, fused_dots, is_repeatable])

@@ -12,7 +12,7 @@ use crate::emit::{Derivatives, Items, SlotKind};
 use crate::options::Options;
 use crate::signature::{Context, Signature};
 use crate::written::is_one_of;
-use crate::{census, hidden, lower};
+use crate::{OPTIMISES, census, hidden, lower, siblings};
 
 /// The names that a function's macro would hide.
 pub const STANDARD_MACROS: &str =
@@ -28,12 +28,17 @@ pub fn written(function: &syn::ItemFn, item: &TokenStream, options: Option<&Opti
     let name = options.and_then(|options| options.name.as_ref()).unwrap_or(&function.sig.ident);
     let (vis, doc) = (&function.vis, format!("The derivatives of the function `{}`.", function.sig.ident));
     let is_declared = Signature::is_declarable(&function.sig) || Callback::returned(&function.sig).is_some();
+    let fingerprint = OPTIMISES.then(|| {
+        let number = siblings::fingerprint(function);
+        quote!(#[allow(dead_code, clippy::all, clippy::pedantic, clippy::restriction)] impl #name { const FINGERPRINT: u64 = #number; })
+    });
     let namesake = is_declared.then(|| {
         quote! {
             #[doc = #doc]
             #[allow(non_camel_case_types, dead_code, missing_copy_implementations)]
             #[derive(::core::fmt::Debug)]
             #vis enum #name { #[doc(hidden)] PaladiumNamesake }
+            #fingerprint
         }
     });
     let mut opened = function.clone();

@@ -138,7 +138,7 @@ fn open_statements(tokens: TokenStream) -> TokenStream {
 }
 
 /// Whether the last name in the path of `attribute` is `name`.
-fn is_named(attribute: &syn::Attribute, name: &str) -> bool {
+pub fn is_named(attribute: &syn::Attribute, name: &str) -> bool {
     attribute.path().segments.last().is_some_and(|last| last.ident == name)
 }
 

@@ -153,6 +153,7 @@ impl Lowerer {
                     path.qself.as_ref().map_or(self.traits.contains(&owner), |qself| qself.as_token.is_some());
                 self.call_function(Target::Associated { path: path.clone(), of_trait }, spans, args, hint)
             }
+            _ if let Some(result) = self.inline_sibling(path, &args) => result,
             _ => {
                 let target =
                     super::nested::nested_target(&path.path).unwrap_or_else(|| Target::Function(path.path.clone()));

@@ -17,6 +17,7 @@ mod expr;
 mod fields;
 mod foreign;
 mod fork;
+mod inlining;
 mod iterator;
 mod library;
 mod macros;
@@ -40,20 +41,22 @@ mod types;
 mod value;
 mod verbatim;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use paladium_ir::{Atom, Block, Expr, Function, Kind, Mutability, Param, Place, Stmt, Ty, Var, Vars};
 use proc_macro2::{Span, TokenStream};
 use quote::ToTokens;
 use syn::ext::IdentExt;
 
-use crate::host::Host;
+use crate::host::{self, Callee, Host};
 use crate::item::Answers;
 use crate::options::Options;
+use crate::siblings::{self, Siblings};
 use crate::signature::Signature;
 use activity::Activity;
 pub use block::declared_names;
 use control::Target;
+use inlining::Inlining;
 pub use macros::as_match;
 pub use macros::is_observer;
 pub use nested::is_same_variable;
@@ -70,6 +73,8 @@ pub struct Lowered {
     pub generic_floats: Vec<syn::Ident>,
     /// For each parameter, whether it has fields that were read without their derivatives.
     pub is_partial: Vec<bool>,
+    /// The fingerprint of each function that has been inlined.
+    pub inlined: BTreeMap<String, u64>,
 }
 
 /// Why an expression gave no value.
@@ -115,6 +120,8 @@ struct Hindsight {
     follows_closures: bool,
     /// The names of types that are structs or enums.
     records: HashSet<String>,
+    /// The siblings that are better called than inlined.
+    called: HashSet<String>,
 }
 
 struct Lowerer {
@@ -152,6 +159,7 @@ struct Lowerer {
     evidence: doubt::Evidence,
     facts: block::Facts,
     effort: effort::Effort,
+    inlining: Inlining,
     hindsight: Hindsight,
     /// The expression that is being lowered.
     span: Span,
@@ -160,6 +168,30 @@ struct Lowerer {
 
 /// Lowers a function, or gives all the reasons that it cannot be.
 pub fn function(item: &syn::ItemFn, signature: &Signature, options: &Options) -> Result<Lowered, Vec<syn::Error>> {
+    among(&Siblings::default(), item, signature, options)
+}
+
+/// The function that has been lowered as `written`, with its callees inlined, if any can be.
+pub fn inlined(item: &syn::ItemFn, signature: &Signature, options: &Options, written: &Lowered) -> Option<Lowered> {
+    let Host { items, hoisted, callbacks, callees, .. } = &written.host;
+    let is_local = |callee: &Callee| matches!(&callee.target, host::Target::Function(path) if path.get_ident().is_some());
+    if !items.is_empty() || !hoisted.is_empty() || !callbacks.is_empty() || !callees.values().any(is_local) {
+        return None;
+    }
+    let contract = |Lowered { function, generic_floats, is_partial, .. }: &Lowered| {
+        let active: Vec<bool> = function.params.iter().map(|param| param.active).collect();
+        (active, generic_floats.clone(), is_partial.clone())
+    };
+    let lowered = among(&siblings::of(&item.sig.ident)?, item, signature, options).ok()?;
+    (!lowered.inlined.is_empty() && contract(&lowered) == contract(written)).then_some(lowered)
+}
+
+fn among(
+    siblings: &Siblings,
+    item: &syn::ItemFn,
+    signature: &Signature,
+    options: &Options,
+) -> Result<Lowered, Vec<syn::Error>> {
     let mut hindsight = Hindsight { outputs: (1..=options.carries).collect(), ..Hindsight::default() };
     hindsight.records.extend(
         signature.owner.iter().filter(|owner| owner.is_record()).map(|owner| owner.ty.to_token_stream().to_string()),
@@ -167,6 +199,7 @@ pub fn function(item: &syn::ItemFn, signature: &Signature, options: &Options) ->
     let mut refusals = None;
     loop {
         let mut lowerer = Lowerer::new(item, signature, options, hindsight.clone());
+        lowerer.inlining = Inlining::among(siblings.clone());
         let generics = lowerer.generics(signature);
         let params = lowerer.body(item, signature);
         lowerer.check_effort().map_err(|error| vec![error])?;
@@ -195,7 +228,7 @@ pub fn function(item: &syn::ItemFn, signature: &Signature, options: &Options) ->
         };
         let is_float = |(name, ty): (syn::Ident, Ty)| function.vars.types.is_float(ty).then_some(name);
         let generic_floats = generics.into_iter().filter_map(is_float).collect();
-        return Ok(Lowered { function, host: lowerer.host, generic_floats, is_partial });
+        return Ok(Lowered { function, host: lowerer.host, generic_floats, is_partial, inlined: lowerer.inlining.done });
     }
 }
 
@@ -228,6 +261,7 @@ impl Lowerer {
             evidence: doubt::Evidence::default(),
             facts: block::Facts::of(item),
             effort: effort::Effort::new(item),
+            inlining: Inlining::default(),
             hindsight,
             span: item.sig.ident.span(),
             errors: Vec::new(),

@@ -1,0 +1,105 @@
+//! Calls of a function's [siblings](crate::siblings), which are lowered in place, as closures are.
+//!
+//! A callee stays inlined only if that leaves nothing but arithmetic on known types. Any other is called on the next
+//! attempt.
+
+use std::collections::BTreeMap;
+
+use paladium_ir::{Effect, Expr, Kind, Stmt, Ty, contains};
+use quote::{ToTokens, quote};
+
+use super::block::Facts;
+use super::value::Val;
+use super::{Hint, Lowerer, Res};
+use crate::host::words;
+use crate::limits;
+use crate::siblings::{Siblings, fingerprint};
+
+/// How many tokens inlining may add to a function.
+const BUDGET: usize = 3000;
+
+/// What one attempt at lowering may inline, and has.
+#[derive(Default)]
+pub struct Inlining {
+    siblings: Siblings,
+    /// The callees whose bodies are being lowered.
+    open: Vec<String>,
+    spent: usize,
+    /// The fingerprint of each callee that has been inlined.
+    pub done: BTreeMap<String, u64>,
+}
+
+impl Inlining {
+    pub fn among(siblings: Siblings) -> Inlining {
+        Inlining { siblings, ..Inlining::default() }
+    }
+}
+
+impl Lowerer {
+    /// The value of a call, if its callee is inlined.
+    pub(super) fn inline_sibling(&mut self, path: &syn::ExprPath, args: &[Val]) -> Option<Res<Val>> {
+        let name = path.path.get_ident().filter(|_| path.qself.is_none())?.to_string();
+        let text = self.inlining.siblings.get(&name).filter(|_| !self.hindsight.called.contains(&name))?;
+        let callee: syn::ItemFn = syn::parse_str(text).ok()?;
+        let size = limits::count(callee.block.to_token_stream());
+        if self.inlining.open.contains(&name) || self.inlining.spent + size > BUDGET || !self.fits(&callee, args) {
+            return None;
+        }
+        self.inlining.spent += size;
+        self.inlining.done.insert(name.clone(), fingerprint(&callee));
+        self.inlining.open.push(name);
+        let (start, errors, items) = (self.block.len(), self.errors.len(), self.host.items.len());
+        let result = self.inline_body(&callee, args.to_vec());
+        let is_clean = result.is_ok() && self.errors.len() == errors && self.host.items.len() == items;
+        let name = self.inlining.open.pop();
+        if !is_clean || contains(&self.block[start..], |stmt| !self.is_arithmetic(stmt)) {
+            self.hindsight.called.extend(name);
+        }
+        Some(result)
+    }
+
+    /// Whether the caller's generics hide no name of `callee`, and rustc need not coerce any of `args`.
+    fn fits(&mut self, callee: &syn::ItemFn, args: &[Val]) -> bool {
+        let own = self.own_generics.params.iter().filter_map(|parameter| match parameter {
+            syn::GenericParam::Type(syn::TypeParam { ident, .. })
+            | syn::GenericParam::Const(syn::ConstParam { ident, .. }) => Some(ident.to_string()),
+            syn::GenericParam::Lifetime(_) => None,
+        });
+        let (own, named): (Vec<String>, _) = (own.collect(), words(callee));
+        let is_known = |(input, arg): (&syn::FnArg, &Val)| {
+            let syn::FnArg::Typed(input) = input else { return false };
+            let (declared, found) = (self.written(&input.ty), self.type_behind(arg));
+            self.is_numeric(declared) && (self.vars.types.is_scalar(declared) || self.is_numeric(found))
+        };
+        !own.iter().any(|name| named.contains(name))
+            && callee.sig.inputs.len() == args.len()
+            && callee.sig.inputs.iter().zip(args).all(is_known)
+    }
+
+    fn inline_body(&mut self, callee: &syn::ItemFn, args: Vec<Val>) -> Res<Val> {
+        let (inputs, block) = (&callee.sig.inputs, &callee.block);
+        let code = match &callee.sig.output {
+            syn::ReturnType::Default => quote!(|#inputs| -> () #block),
+            syn::ReturnType::Type(_, ty) => quote!(|#inputs| {
+                let result: #ty = (|| -> #ty #block)();
+                result
+            }),
+        };
+        let outer = std::mem::replace(&mut self.facts, Facts::of(callee));
+        let result = self.inline_library(code, args, Hint::None);
+        self.facts = outer;
+        result
+    }
+
+    fn is_numeric(&self, ty: Ty) -> bool {
+        !self.vars.types.any(ty, &|kind| matches!(kind, Kind::Opaque | Kind::Maybe(..)))
+    }
+
+    fn is_arithmetic(&self, stmt: &Stmt) -> bool {
+        match stmt {
+            Stmt::Call(_) => false,
+            Stmt::Let(_, Expr::Foreign(code)) | Stmt::Run(code, _) if code.effect == Effect::Unknown => false,
+            _ => stmt.defined().iter().all(|&var| self.is_numeric(self.vars[var].ty)),
+        }
+    }
+}

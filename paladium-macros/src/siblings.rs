@@ -1,0 +1,227 @@
+//! The differentiable functions that stand beside a function, which it may inline.
+//!
+//! A macro is shown one item, so these come from the source file. Only a function in the same list of items is taken:
+//! its name surely means it, and every name in its body means the same in the caller. Generated code asserts that the
+//! function which rustc has compiled has the tokens that were read.
+
+use std::collections::BTreeMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use proc_macro2::{Delimiter, Ident, TokenStream, TokenTree};
+use quote::{ToTokens, quote};
+use syn::visit::{self, Visit};
+
+use crate::host::words;
+use crate::item::is_named;
+use crate::limits;
+use crate::signature::Signature;
+use crate::written::is_one_of;
+
+/// The most tokens in the body of a function that is inlined.
+const LONGEST: usize = 400;
+
+/// The attributes that leave an item as it is written.
+const INERT: &str = "allow deny doc expect forbid inline must_use rustfmt warn differentiable";
+
+/// Those that may also stand on what encloses it.
+const INERT_OUTSIDE: &str = "cfg test ignore should_panic kernel";
+
+/// Functions, by name, as text: tokens do not outlive an expansion.
+pub type Siblings = Arc<BTreeMap<String, String>>;
+
+/// What is known of a source file.
+#[derive(Default)]
+struct File {
+    text: String,
+    /// The name of each function in order, with what it may inline.
+    functions: Vec<(String, Siblings)>,
+}
+
+static FILES: Mutex<BTreeMap<PathBuf, File>> = Mutex::new(BTreeMap::new());
+
+/// What the function that is declared with `name` may inline.
+pub fn of(name: &Ident) -> Option<Siblings> {
+    let span = proc_macro::is_available().then(|| name.span().unwrap())?;
+    let path = span.local_file().filter(|path| path.extension().is_some_and(|extension| extension == "rs"))?;
+    let read = |path: &PathBuf| std::fs::read_to_string(path).ok().and_then(File::parse).unwrap_or_default();
+    let mut files = FILES.lock().unwrap_or_else(PoisonError::into_inner);
+    files.entry(path).or_insert_with_key(read).siblings(&name.to_string(), span.line())
+}
+
+impl File {
+    fn parse(text: String) -> Option<File> {
+        let tokens = text.parse().ok().filter(|tokens| limits::check(tokens).is_ok())?;
+        let mut reader = Reader::default();
+        reader.items(&syn::parse2::<syn::File>(tokens).ok()?.items);
+        Some(File { text, functions: reader.functions })
+    }
+
+    /// Parsed tokens have no positions, so the function on `line` is found by counting those of its name. If the text has
+    /// more of them than were parsed, as it does with one inside a macro, the count cannot be trusted.
+    fn siblings(&self, name: &str, line: usize) -> Option<Siblings> {
+        let declarations = |(at, text): (usize, &str)| {
+            let words: Vec<&str> = text.split(|c: char| !c.is_alphanumeric() && c != '_').collect();
+            let count = words.windows(2).filter(|pair| *pair == ["fn", name]).count();
+            std::iter::repeat_n(at + 1, if text.trim_start().starts_with("//") { 0 } else { count })
+        };
+        let lines: Vec<usize> =
+            self.text.lines().enumerate().filter(|(_, text)| text.contains(name)).flat_map(declarations).collect();
+        let parsed: Vec<_> = self.functions.iter().filter(|(found, _)| found == name).collect();
+        let mut here = lines.iter().zip(&parsed).filter(|(found, _)| **found == line);
+        let (_, (_, siblings)) = here.next().filter(|_| lines.len() == parsed.len() && here.next().is_none())?;
+        Some(siblings.clone())
+    }
+}
+
+#[derive(Default)]
+struct Reader {
+    functions: Vec<(String, Siblings)>,
+    /// Those of the list of items that is being read.
+    siblings: Siblings,
+    /// Whether that is a `#[differentiable]` module.
+    is_marked: bool,
+    /// Whether it is inside something that another macro may rewrite.
+    is_unsure: bool,
+}
+
+impl Reader {
+    fn items(&mut self, items: &[syn::Item]) {
+        self.among(items.iter(), |this| items.iter().for_each(|item| this.visit_item(item)));
+    }
+
+    fn among<'a>(&mut self, items: impl Iterator<Item = &'a syn::Item>, read: impl FnOnce(&mut Self)) {
+        let sibling = |item: &syn::Item| match item {
+            syn::Item::Fn(function @ syn::ItemFn { sig, block, .. }) if self.may_inline(function) => {
+                Some((sig.ident.to_string(), quote!(#sig #block).to_string()))
+            }
+            _ => None,
+        };
+        let siblings = Arc::new(items.filter_map(sibling).collect());
+        let outer = std::mem::replace(&mut self.siblings, siblings);
+        read(self);
+        self.siblings = outer;
+    }
+
+    /// Whether `function` is short, and differentiable with no option.
+    fn may_inline(&self, syn::ItemFn { attrs, sig, block, .. }: &syn::ItemFn) -> bool {
+        let is_differentiable = match attrs.iter().find(|attribute| is_named(attribute, "differentiable")) {
+            Some(mark) => matches!(mark.meta, syn::Meta::Path(_)),
+            None => self.is_marked && words(&sig.inputs).iter().any(|word| is_one_of("f32 f64", word)),
+        };
+        let is_allowed = |attribute| is_listed(INERT, attribute) && words(attribute) != ["inline", "never"];
+        let body = block.to_token_stream();
+        is_differentiable
+            && attrs.iter().all(is_allowed)
+            && sig.generics.params.is_empty()
+            && Signature::is_declarable(sig)
+            && !sig.output.to_token_stream().to_string().contains('&')
+            && !body.to_string().contains('#')
+            && limits::count(body) <= LONGEST
+    }
+}
+
+fn is_listed(list: &str, attribute: &syn::Attribute) -> bool {
+    words(attribute.path()).iter().find(|name| *name != "paladium").is_some_and(|name| is_one_of(list, name))
+}
+
+impl Visit<'_> for Reader {
+    fn visit_item(&mut self, item: &syn::Item) {
+        let attrs = match item {
+            syn::Item::Fn(syn::ItemFn { attrs, .. })
+            | syn::Item::Impl(syn::ItemImpl { attrs, .. })
+            | syn::Item::Mod(syn::ItemMod { attrs, .. }) => Some(attrs),
+            _ => None,
+        };
+        let is_inert = |attribute| is_listed(INERT, attribute) || is_listed(INERT_OUTSIDE, attribute);
+        let outer = (self.is_marked, self.is_unsure);
+        self.is_marked = false;
+        self.is_unsure |= !attrs.is_some_and(|attrs| attrs.iter().all(is_inert));
+        match item {
+            syn::Item::Mod(syn::ItemMod { attrs, content: Some((_, items)), .. }) => {
+                self.is_marked = attrs.iter().any(|attribute| is_named(attribute, "differentiable"));
+                self.items(items);
+            }
+            _ => visit::visit_item(self, item),
+        }
+        (self.is_marked, self.is_unsure) = outer;
+    }
+
+    fn visit_signature(&mut self, signature: &syn::Signature) {
+        let siblings = if self.is_unsure { Siblings::default() } else { self.siblings.clone() };
+        self.functions.push((signature.ident.to_string(), siblings));
+    }
+
+    fn visit_block(&mut self, block: &syn::Block) {
+        let item = |stmt| if let &syn::Stmt::Item(ref item) = stmt { Some(item) } else { None };
+        self.among(block.stmts.iter().filter_map(item), |this| visit::visit_block(this, block));
+    }
+}
+
+/// A number that tells `function` from any that computes something else.
+pub fn fingerprint(syn::ItemFn { sig, block, .. }: &syn::ItemFn) -> u64 {
+    fn feed(tokens: TokenStream, hasher: &mut DefaultHasher) {
+        for token in tokens {
+            match token {
+                TokenTree::Group(group) if group.delimiter() == Delimiter::None => feed(group.stream(), hasher),
+                TokenTree::Group(group) => {
+                    (group.delimiter() as u8).hash(hasher);
+                    feed(group.stream(), hasher);
+                    u8::MAX.hash(hasher);
+                }
+                // rustc drops the carriage returns from a string of several lines.
+                leaf => leaf.to_string().replace('\r', "").hash(hasher),
+            }
+        }
+    }
+    let mut hasher = DefaultHasher::new();
+    feed(quote!(#sig #block), &mut hasher);
+    hasher.finish()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::File;
+
+    /// The siblings of the function `caller` that is on the last line to have one.
+    fn siblings(text: &str) -> Option<Vec<String>> {
+        let line = text.lines().enumerate().filter(|(_, line)| line.contains("fn caller")).last()?.0 + 1;
+        Some(File::parse(text.into())?.siblings("caller", line)?.keys().cloned().collect())
+    }
+
+    #[test]
+    fn only_plainly_differentiable_functions_of_the_same_scope_are_siblings() {
+        let text = "
+            #[differentiable] fn outer(x: f64) -> f64 { x }
+            mod other { fn caller() {} #[differentiable] fn elsewhere(x: f64) -> f64 { x } }
+            mod own {
+                #[paladium::differentiable] #[inline] fn before(x: f64) -> f64 { x }
+                impl Model { fn caller(&self) {} }
+                #[differentiable] fn after(x: f64) -> f64 { x }
+                fn plain(x: f64) -> f64 { x }
+                #[differentiable(vjp = rule)] fn ruled(x: f64) -> f64 { x }
+                #[differentiable] #[cfg(unix)] fn configured(x: f64) -> f64 { x }
+                #[memoize] #[differentiable] fn rewritten(x: f64) -> f64 { x }
+                #[differentiable] #[inline(never)] fn apart(x: f64) -> f64 { x }
+                #[differentiable] fn generic<T: Float>(x: T) -> T { x }
+            }";
+        assert_eq!(siblings(text).unwrap(), ["after", "before"]);
+    }
+
+    #[test]
+    fn a_block_is_a_scope_of_its_own() {
+        let text = "
+            #[differentiable] fn outer(x: f64) -> f64 { x * K }
+            fn main() { const K: f64 = 2.0; #[differentiable] fn inner(x: f64) -> f64 { x }
+                fn caller() {} }";
+        assert_eq!(siblings(text).unwrap(), ["inner"]);
+    }
+
+    #[test]
+    fn a_function_that_a_macro_may_move_has_none() {
+        let helper = "#[differentiable] fn helper(x: f64) -> f64 { x }";
+        assert_eq!(siblings(&format!("{helper} fn caller() {{}}\n wrap! {{ fn caller() {{}} }}")), None);
+        assert_eq!(siblings(&format!("#[wrap] mod m {{ {helper} fn caller() {{}} }}")), Some(Vec::new()));
+    }
+}
