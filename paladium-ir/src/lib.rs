@@ -12,7 +12,7 @@ pub mod lanes;
 mod partial;
 pub mod picture;
 mod print;
-mod reshape;
+pub mod reshape;
 mod reverse;
 pub mod rules;
 mod simplify;

@@ -228,6 +228,13 @@ pub enum TapeOp {
     ExpectZero(Place),
 }
 
+impl Sweep {
+    /// This sweep, without its dots if it has any.
+    pub fn plain(&self) -> &Sweep {
+        if let Sweep::Dotted(dotted) = self { &dotted.sweep } else { self }
+    }
+}
+
 impl Stmt {
     /// A loop whose counter runs upwards.
     pub fn counted(counter: Var, count: Atom, body: Block) -> Stmt {

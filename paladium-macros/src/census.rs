@@ -10,7 +10,7 @@
 use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError};
 
-use crate::written::is_one_of;
+use crate::written::{Written, is_one_of};
 
 /// What a glob may have brought in from `paladium::math`.
 const LIBRARY: &str =
@@ -41,6 +41,22 @@ pub fn answer(path: &syn::Path) -> Option<String> {
     let mut answers = namesakes(path)?;
     answers.dedup();
     answers.pop().filter(|_| answers.is_empty())
+}
+
+/// For each name, whether every function that has it returns an array.
+static GIVES_ARRAY: Mutex<BTreeMap<String, bool>> = Mutex::new(BTreeMap::new());
+
+/// Notes what a function returns.
+pub fn note_result(signature: &syn::Signature) {
+    let is_array =
+        matches!(&signature.output, syn::ReturnType::Type(_, ty) if matches!(Written::of(ty), Written::Array(..)));
+    *GIVES_ARRAY.lock().unwrap_or_else(PoisonError::into_inner).entry(signature.ident.to_string()).or_insert(true) &=
+        is_array;
+}
+
+/// Whether the function of this name is known to return an array, whose `map` is not that of an `Option`.
+pub fn gives_array(name: &str) -> bool {
+    GIVES_ARRAY.lock().unwrap_or_else(PoisonError::into_inner).get(name) == Some(&true)
 }
 
 /// A struct with named fields, as text, since tokens do not outlive an expansion.

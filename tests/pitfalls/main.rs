@@ -19,6 +19,8 @@ mod fast_math;
 mod flow;
 mod lanes;
 mod limits;
+mod reshaping;
+mod second_order;
 mod singularities;
 mod subprograms;
 mod tuning;

@@ -55,8 +55,9 @@ pub struct Spread {
     pub wide: HashSet<Var>,
 }
 
-/// Differentiates the sweeps of `function`, which have not been tuned yet.
-pub fn forward(function: &mut Function, sweeps: &Sweeps) -> DottedSweeps {
+/// Differentiates the sweeps of `function`, which have not been tuned yet. An optimised build has a pass to `add_lanes` to
+/// the joint one, and has that one even where it only saves a little.
+pub fn forward(function: &mut Function, sweeps: &Sweeps, add_lanes: Option<fn(&mut Vars, &mut Block)>) -> DottedSweeps {
     let sweeps = sweeps.without_checkpoints.as_deref().unwrap_or(sweeps);
     let [records, count, direction] =
         [("records", Ty::BOOL), ("directions", Ty::USIZE), ("k", Ty::USIZE)].map(|(name, ty)| {
@@ -65,22 +66,27 @@ pub fn forward(function: &mut Function, sweeps: &Sweeps) -> DottedSweeps {
             var
         });
     let mut forward = dotted(function, sweeps, &sweeps.forward, Some(records));
+    tune::shape(&mut function.vars, &mut forward.block);
     let outer = forward.dots.values().copied();
     let wide = spread::spread(&mut function.vars, &mut forward.block, outer, (direction, count));
     let gains =
         |stmt: &Stmt| stmt.is_loop() || matches!(stmt, Stmt::Call(call) if matches!(call.sweep, Sweep::Fused { .. }));
     // A closure can only share the dots that it captures if they are wide.
     let has_closures = |stmt: &Stmt| matches!(stmt, Stmt::Call(call) if call.varies || !call.closures.is_empty());
-    DottedSweeps {
-        forward,
-        backward: dotted(function, sweeps, &sweeps.backward, None),
-        joint: (contains(&sweeps.joint, gains) && !contains(&sweeps.joint, has_closures))
-            .then(|| dotted(function, sweeps, &sweeps.joint, None)),
-        spread: Spread { records, count, direction, wide },
-    }
+    let mut backward = dotted(function, sweeps, &sweeps.backward, None);
+    tune::shape(&mut function.vars, &mut backward.block);
+    let pays = add_lanes.is_some() || contains(&sweeps.joint, gains);
+    let joint = (pays && !contains(&sweeps.joint, has_closures)).then(|| {
+        let mut joint = dotted(function, sweeps, &sweeps.joint, None);
+        add_lanes.inspect(|pass| pass(&mut function.vars, &mut joint.block));
+        tune::shape(&mut function.vars, &mut joint.block);
+        joint
+    });
+    DottedSweeps { forward, backward, joint, spread: Spread { records, count, direction, wide } }
 }
 
-fn dotted(function: &mut Function, sweeps: &Sweeps, sweep: &Block, records: Option<Var>) -> DottedSweep {
+/// One of the `sweeps` along one direction, and tidy. Without the flag `records`, a forward sweep always does.
+pub fn dotted(function: &mut Function, sweeps: &Sweeps, sweep: &Block, records: Option<Var>) -> DottedSweep {
     let activity = activity::of_sweep(function, sweeps, sweep);
     let mut dotter = Dotter {
         vars: &mut function.vars,
@@ -108,7 +114,7 @@ fn dotted(function: &mut Function, sweeps: &Sweeps, sweep: &Block, records: Opti
     let dots = dotter.cells.clone();
     let mut block = dotter.block(sweep);
     tune::tidy(&mut function.vars, &mut block, sweeps.seed);
-    tune::shape(&mut function.vars, &mut block);
+
     DottedSweep { block, dots }
 }
 

@@ -3,11 +3,13 @@
 //! The caller gives floats in lanes, and integers that all lanes share. It holds each slice of floats as it likes,
 //! unless the function writes to it.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use super::forms::{Form, Forms, is_named};
 use super::widen::Widener;
 use super::{LaneCall, Obstacle, batches};
+use crate::forward::dotted;
+use crate::reverse::{Extremes, untuned};
 use crate::tune::take_plain_views;
 use crate::{Block, Companions, Function, Kind, Mutability, Storage, Sweeps, Ty, Var, Vars, contains};
 
@@ -19,12 +21,34 @@ pub struct LaneSweeps {
     pub result: Var,
     /// The sweeps. If `joint` has conditions, it is empty.
     pub sweeps: Sweeps,
+    /// For each of the three, the dots of the parameters, the slots, the seed and the result, if it has dots.
+    pub dots: Option<[HashMap<Var, Var>; 3]>,
     /// The calls that they make.
     pub calls: Vec<LaneCall>,
 }
 
+/// The sweeps of `function` in lanes, without dots and with them.
+pub fn sweeps(function: &mut Function) -> (Result<LaneSweeps, Obstacle>, Option<LaneSweeps>) {
+    if let Err(obstacle) = may_take_lanes(function) {
+        return (Err(obstacle), None);
+    }
+    let body = function.body.clone();
+    let untidy = untuned(function, Extremes::AsWritten);
+    let mut sweeps = untidy.clone();
+    sweeps.tidy(&mut function.vars);
+    let plain = in_lanes(function, sweeps, None);
+    let with_dots = (plain.is_ok() && untidy.without_checkpoints.is_none()).then(|| {
+        let [forward, backward, joint] =
+            [&untidy.forward, &untidy.backward, &untidy.joint].map(|sweep| dotted(function, &untidy, sweep, None));
+        let sweeps = Sweeps { forward: forward.block, backward: backward.block, joint: joint.block, ..untidy };
+        in_lanes(function, sweeps, Some([forward.dots, backward.dots, joint.dots])).ok()
+    });
+    function.body = body;
+    (plain, with_dots.flatten())
+}
+
 /// Refuses a function whose signature has no form in lanes.
-pub fn may_take_lanes(function: &Function) -> Result<(), Obstacle> {
+fn may_take_lanes(function: &Function) -> Result<(), Obstacle> {
     let (vars, result) = (&function.vars, function.vars[function.result].ty);
     let gives_float = vars.types.is_float(result) && is_named(&vars.types, result);
     let is_unit = *vars.types.kind(result) == Kind::Tuple(Vec::new());
@@ -50,7 +74,11 @@ fn form_of(vars: &Vars, position: usize, ty: Ty) -> Option<Form> {
 }
 
 /// `sweeps` in lanes. They are those of `function`, without views, and it [`may_take_lanes`].
-pub fn in_lanes(function: &mut Function, mut sweeps: Sweeps) -> Result<LaneSweeps, Obstacle> {
+fn in_lanes(
+    function: &mut Function,
+    mut sweeps: Sweeps,
+    dots: Option<[HashMap<Var, Var>; 3]>,
+) -> Result<LaneSweeps, Obstacle> {
     let (vars, mut forms, mut renamed) = (&mut function.vars, Forms::default(), HashMap::new());
     let mut own = |vars: &mut Vars, var: Var, form: Form| {
         let twin = *renamed.entry(var).or_insert(vars.twin(var));
@@ -68,6 +96,17 @@ pub fn in_lanes(function: &mut Function, mut sweeps: Sweeps) -> Result<LaneSweep
     let form = if vars.is_float(function.result) { Form::Lanes } else { Form::Shared };
     let result = own(vars, function.result, form);
     sweeps.seed = own(vars, sweeps.seed, form);
+    let dots = dots.map(|all| {
+        all.map(|dots| {
+            let in_lanes = |(var, dot): (Var, Var)| {
+                let (own, twin) = (renamed[&var], vars.twin(dot));
+                forms.raise(twin, forms.of(own));
+                renamed.insert(dot, twin);
+                (own, twin)
+            };
+            dots.into_iter().collect::<BTreeMap<_, _>>().into_iter().map(in_lanes).collect()
+        })
+    });
     if sweeps.conditions.once || sweeps.conditions.speculates {
         sweeps.joint.clear();
     }
@@ -94,11 +133,11 @@ pub fn in_lanes(function: &mut Function, mut sweeps: Sweeps) -> Result<LaneSweep
         *block = [widener.header.clone(), widener.block(std::mem::take(block))?].concat();
         batches::batch(widener.vars, block);
     }
-    Ok(LaneSweeps { params, result, sweeps, calls: widener.calls.into_iter().map(|(call, _)| call).collect() })
+    Ok(LaneSweeps { params, result, sweeps, dots, calls: widener.calls.into_iter().map(|(call, _)| call).collect() })
 }
 
 /// Refuses a sweep whose types only the scalar sweeps' witnesses carry.
-fn check_types(vars: &Vars, block: &Block) -> Result<(), Obstacle> {
+pub fn check_types(vars: &Vars, block: &Block) -> Result<(), Obstacle> {
     let is_unnamed = |ty: Ty| vars.types.is_scalar(ty) && !is_named(&vars.types, ty);
     let has_unnamed = contains(block, |stmt| {
         let mut found = stmt.defined().iter().any(|&var| is_unnamed(vars[var].ty));

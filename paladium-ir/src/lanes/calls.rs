@@ -1,9 +1,11 @@
 //! Calls in lanes. A float goes in lanes and an integer does not. A sequence goes as it is held, and its slot alike.
 
-use super::Obstacle;
 use super::forms::{Form, is_named};
 use super::widen::Widener;
-use crate::{Arg, Atom, Block, Call, Expr, Kind, Mutability, Name, Place, Storage, Sweep, Ty};
+use super::{LaneCall, Obstacle};
+use crate::{
+    Arg, Atom, Block, Call, Dotted, Expr, Kind, Mutability, Name, Place, Stmt, Storage, Sweep, TangentInfo, Ty,
+};
 
 const ARGUMENT: Obstacle = "it calls a method, or passes more than floats, slices of them and integers that all share";
 const SLOT: Obstacle = "it passes each iteration a slice of its own that needs a gradient";
@@ -14,13 +16,42 @@ impl Widener<'_> {
         if !call.fuses {
             return Err("it has an operator or a method on a value of unknown type");
         }
-        if !matches!(call.sweep, Sweep::Backward { .. }) {
+        if !matches!(call.sweep.plain(), Sweep::Backward { .. }) {
             self.pass_arguments(call, out)?;
         }
-        let found = self.calls.iter().rfind(|((callee, _), _)| *callee == call.callee);
-        let ((_, signature), forms) = found.cloned().ok_or(ARGUMENT)?;
+        let found = self.calls.iter().rfind(|(earlier, _)| earlier.callee == call.callee);
+        let (LaneCall { signature, .. }, forms) = found.cloned().ok_or(ARGUMENT)?;
         call.lanes = Some(signature);
-        let (slots, seed) = match &mut call.sweep {
+        match &mut call.sweep {
+            Sweep::Dotted(dotted) => self.dots(dotted, &forms, out),
+            sweep => self.sweep(sweep, &forms, out),
+        }
+    }
+
+    /// Rewrites a sweep and its dots, each of which goes in the form of its argument.
+    fn dots(&mut self, dotted: &mut Dotted, forms: &[Form], out: &mut Block) -> Result<(), Obstacle> {
+        for (dot, &form) in dotted.args.iter_mut().zip(forms).filter_map(|(dot, form)| Some((dot.as_mut()?, form))) {
+            let (ty, tangent) = (self.vars.place_ty(dot), self.vars[dot.root].tangent.ok_or(ARGUMENT)?);
+            if self.vars.types.is_float(ty) && self.common_form(dot)? == Form::Shared && tangent.wanted.is_none() {
+                let shared = self.vars.define(out, ty, Expr::Read(dot.clone()));
+                let lanes = self.spread(shared.into(), out)?;
+                let cell = self.vars.add_mutable("dot", self.vars.atom_ty(lanes));
+                self.vars[cell].tangent = Some(TangentInfo { borrowed: false, ..tangent });
+                out.push(Stmt::Let(cell, Expr::Atom(lanes)));
+                *dot = cell.into();
+            } else if self.common_form(dot)? != form {
+                return Err(SLOT);
+            }
+        }
+        dotted.seed = dotted.seed.map(|seed| self.spread(seed, out)).transpose()?;
+        dotted.result.take_if(|result| !self.vars.is_float(result.root));
+        self.check_slots(&dotted.slots, forms)?;
+        self.sweep(&mut dotted.sweep, forms, out)
+    }
+
+    /// Rewrites a sweep whose arguments have these `forms`.
+    fn sweep(&mut self, sweep: &mut Sweep, forms: &[Form], out: &mut Block) -> Result<(), Obstacle> {
+        let (slots, seed) = match sweep {
             Sweep::Plain | Sweep::Dotted(_) => return Err(ARGUMENT),
             Sweep::Forward(given) => {
                 return if given.iter().any(|&flag| self.has_lanes(flag)) { Err(ARGUMENT) } else { Ok(()) };
@@ -28,7 +59,7 @@ impl Widener<'_> {
             Sweep::Fused { slots, seed, .. } => (slots, Some(seed)),
             Sweep::Backward { again, slots, seed } => {
                 for ((arg, flag), &form) in
-                    again.iter_mut().zip(&forms).filter_map(|(again, form)| Some((again.as_mut()?, form)))
+                    again.iter_mut().zip(forms).filter_map(|(again, form)| Some((again.as_mut()?, form)))
                 {
                     if self.argument(arg, out)?.0 != form || self.has_lanes(*flag) {
                         return Err(ARGUMENT);
@@ -40,10 +71,14 @@ impl Widener<'_> {
         if let Some(seed) = seed {
             *seed = self.spread(*seed, out)?;
         }
+        self.check_slots(slots, forms)
+    }
+
+    fn check_slots(&self, slots: &[Option<Place>], forms: &[Form]) -> Result<(), Obstacle> {
         let fits = |(slot, &form): (&Option<Place>, &Form)| {
             slot.as_ref().is_none_or(|slot| self.common_form(slot) == Ok(form))
         };
-        if slots.iter().zip(&forms).all(fits) { Ok(()) } else { Err(SLOT) }
+        if slots.iter().zip(forms).all(fits) { Ok(()) } else { Err(SLOT) }
     }
 
     /// Rewrites the arguments, and notes the signature that the callee must have.
@@ -56,7 +91,9 @@ impl Widener<'_> {
         };
         call.result.take_if(|_| result == Ty::UNIT);
         let arguments = self.vars.types.add(Kind::Tuple(types));
-        self.calls.push(((call.callee, self.vars.types.add(Kind::Tuple(vec![arguments, result]))), forms));
+        let signature = self.vars.types.add(Kind::Tuple(vec![arguments, result]));
+        let has_dots = matches!(call.sweep, Sweep::Dotted(_));
+        self.calls.push((LaneCall { callee: call.callee, signature, has_dots }, forms));
         Ok(())
     }
 

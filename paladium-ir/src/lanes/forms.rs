@@ -23,6 +23,8 @@ pub enum Form {
 /// The form of each variable.
 #[derive(Default)]
 pub struct Forms {
+    /// Whether the lanes share all the function's own values, and differ in their adjoints alone.
+    pub are_adjoints: bool,
     forms: HashMap<Var, Form>,
     counts: HashSet<Var>,
     /// References that take the form of whatever variable they are stored in.
@@ -86,11 +88,18 @@ impl Forms {
     }
 
     fn block(&mut self, vars: &Vars, block: &[Stmt], is_masked: bool) {
+        let mut popped = Form::Lanes;
         for stmt in block {
-            for &var in stmt.defined().iter().filter(|&&var| is_made_of_floats(vars, var, stmt)) {
+            let are_adjoints = self.are_adjoints;
+            let has_lanes =
+                |var: Var| if are_adjoints { vars[var].tangent.is_some() } else { is_made_of_floats(vars, var, stmt) };
+            for &var in stmt.defined().iter().filter(|&&var| has_lanes(var)) {
                 self.raise(var, Form::Lanes);
             }
             match stmt {
+                // The dots of a slice are popped just after it, and are held as it is.
+                Stmt::Let(dots, Expr::PopSlice) if vars[*dots].tangent.is_some() => self.raise(*dots, popped),
+                Stmt::Let(slice, Expr::PopSlice) => popped = self.of(*slice),
                 Stmt::Let(var, expr) => self.raise(*var, self.of_expr(vars, *var, expr)),
                 Stmt::Store(place, value) if let Some(var) = place.whole() => self.store(vars, var, *value, is_masked),
                 _ => {}
@@ -125,7 +134,8 @@ impl Forms {
             return Form::Lanes;
         }
         if vars.is_scalar(var) {
-            let varies = expr.mentioned().into_iter().any(|used| vars.is_scalar(used) && self.of(used) == Form::Lanes);
+            let counts = |used: Var| vars.is_scalar(used) || vars.is_float(var);
+            let varies = expr.mentioned().into_iter().any(|used| counts(used) && self.of(used) == Form::Lanes);
             return if varies && !self.counts.contains(&var) { Form::Lanes } else { Form::Shared };
         }
         match expr {
@@ -133,9 +143,11 @@ impl Forms {
             Expr::Borrow(place, Mutability::Shared) | Expr::View(place, Mutability::Shared) if self.scatters(place) => {
                 Form::Lanes
             }
-            Expr::Read(place) | Expr::Clone(place) | Expr::Borrow(place, _) | Expr::View(place, _) => {
-                self.of(place.root)
-            }
+            Expr::Read(place)
+            | Expr::Clone(place)
+            | Expr::Take(place)
+            | Expr::Borrow(place, _)
+            | Expr::View(place, _) => self.of(place.root),
             _ => Form::Shared,
         }
     }
@@ -148,7 +160,9 @@ fn is_made_of_floats(vars: &Vars, var: Var, stmt: &Stmt) -> bool {
     match stmt {
         _ if types.is_float(ty) || vars[var].tangent.is_some_and(|tangent| !tangent.borrowed) => true,
         Stmt::Tape(TapeOp::Pop(_)) => *types.kind(ty) == Kind::Bool,
-        Stmt::Tape(_) | Stmt::Let(_, Expr::Repeat(..) | Expr::Build(..) | Expr::PopSlice) => has_floats,
+        Stmt::Tape(_) | Stmt::DotTape(_) | Stmt::Let(_, Expr::Repeat(..) | Expr::Build(..) | Expr::PopSlice) => {
+            has_floats
+        }
         Stmt::Declare(_) => has_floats && !types.may_borrow(ty),
         _ => false,
     }

@@ -88,7 +88,7 @@ fn check(stmt: &Stmt) -> Result<(), Obstacle> {
 fn is_balanced(block: &Block) -> bool {
     block.iter().any(|stmt| matches!(stmt, Stmt::Tape(TapeOp::Mark(_))))
         || block.iter().all(|stmt| match stmt {
-            Stmt::Call(call) => matches!(call.sweep, Sweep::Fused { .. }),
+            Stmt::Call(call) => matches!(call.sweep.plain(), Sweep::Fused { .. }),
             Stmt::Tape(TapeOp::ExpectZero(_)) => true,
             _ => !stmt.uses_tape() && stmt.blocks().all(is_balanced),
         })
@@ -178,12 +178,13 @@ fn groups(vars: &mut Vars, stmt: &Stmt, writes: &Writes, done: Var) -> Result<Bl
     ready.extend(tangents.into_iter().map(|tangent| Stmt::Let(tangent, Expr::Zero)));
     writes.buffers.iter().for_each(|buffer| allocate(vars, renamed[buffer], *buffer, &mut ready));
     let count = vars.define(&mut ready, Ty::USIZE, Expr::Int(IntOp::Div, counted.count, Atom::index(WIDTH)));
-    let mark = vars.add(Ty::USIZE);
-    ready.extend([
-        Stmt::Tape(TapeOp::Mark(mark)),
-        Stmt::Scope(label, vec![Stmt::counted(group, count.into(), lanes)]),
-        Stmt::Tape(TapeOp::Rewind(mark)),
-    ]);
+    let has_dots = contains(&lanes, |stmt| matches!(stmt, Stmt::DotTape(_)));
+    let mut all = vec![Stmt::Scope(label, vec![Stmt::counted(group, count.into(), lanes)])];
+    for tape in [Stmt::Tape, Stmt::DotTape].into_iter().take(1 + usize::from(has_dots)) {
+        let mark = vars.add(Ty::USIZE);
+        all = [vec![tape(TapeOp::Mark(mark))], all, vec![tape(TapeOp::Rewind(mark))]].concat();
+    }
+    ready.extend(all);
     let (mut block, calls) = (Block::new(), calls.into_iter().map(|(call, _)| call).collect());
     let is_ready = vars.define(&mut block, Ty::BOOL, Expr::Lanes(LaneOp::Ready(Need::Retreat, calls), Vec::new()));
     block.push(Stmt::If(is_ready.into(), ready, Block::new()));

@@ -16,10 +16,12 @@ mod forms;
 mod groups;
 mod innermost;
 mod loops;
+mod rows;
 mod values;
 mod widen;
 
 pub use callee::LaneSweeps;
+pub use rows::RowSweep;
 
 use crate::forward::{DottedSweeps, forward};
 use crate::reverse::{Extremes, untuned};
@@ -35,8 +37,16 @@ pub const BATCH: usize = 4;
 /// Why code cannot run in lanes, as a clause about it.
 pub type Obstacle = &'static str;
 
-/// A callee, and the pair of the types of its arguments and of its result in lanes.
-pub type LaneCall = (Snippet, Ty);
+/// What a call in lanes asks of its callee.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct LaneCall {
+    /// The callee.
+    pub callee: Snippet,
+    /// The pair of the types of its arguments and of its result in lanes.
+    pub signature: Ty,
+    /// Whether its sweeps must have dots.
+    pub has_dots: bool,
+}
 
 /// What a sweep must be for some code in lanes to run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -59,6 +69,10 @@ pub fn need_of(stmt: &Stmt) -> Option<Need> {
 pub struct Outcome {
     /// Its sweeps for a caller that has lanes.
     pub callee: Result<LaneSweeps, Obstacle>,
+    /// The same, with dots.
+    pub dotted_callee: Option<LaneSweeps>,
+    /// Its joint sweep with a lane for each row of its Jacobian.
+    pub rows: Option<RowSweep>,
     /// Whether each loop of its joint sweep runs in lanes, by its counter.
     pub loops: Vec<(Var, Result<(), Obstacle>)>,
     /// The counters of the innermost loops that do, each with what it needs.
@@ -71,27 +85,15 @@ pub struct Outcome {
 
 /// Like [`reverse_with_dots`](crate::reverse_with_dots), with lanes wherever they can be had.
 pub fn reverse(function: &mut Function) -> (Sweeps, Outcome, DottedSweeps) {
-    let tidy = |function: &mut Function, mut sweeps: Sweeps| {
-        let seed = sweeps.seed;
-        sweeps.blocks_mut().into_iter().for_each(|block| tune::tidy(&mut function.vars, block, seed));
-        sweeps
-    };
     let mut written = function.body.clone();
-    reshape::straighten(&function.vars, &mut function.body);
-    simplify::tidy(&mut function.vars, &mut function.body);
-    let unrolled = reshape::unroll(&mut function.vars, &mut function.body);
-    let callee = callee::may_take_lanes(function).and_then(|()| {
-        let body = function.body.clone();
-        let sweeps = untuned(function, Extremes::AsWritten);
-        let sweeps = tidy(function, sweeps);
-        function.body = body;
-        callee::in_lanes(function, sweeps)
-    });
-    let params: Vec<Var> = function.params.iter().map(|param| param.var).collect();
-    let merged = reshape::merge_loops(&mut function.vars, &params, &mut function.body);
-    let sweeps = untuned(function, Extremes::SkipLosers);
-    let dotted = forward(function, &sweeps);
-    let mut sweeps = tidy(function, sweeps);
+    let unrolled = reshape::unroll(function);
+    let (callee, dotted_callee) = callee::sweeps(function);
+    let rows = rows::in_lanes(function);
+    let merged = reshape::merge(function);
+    let mut sweeps = untuned(function, Extremes::SkipLosers);
+    let dotted = forward(function, &sweeps, Some(|vars, joint| drop(loops::run_in_lanes(vars, joint))));
+    sweeps.tidy(&mut function.vars);
+
     let loops = loops::run_in_lanes(&mut function.vars, &mut sweeps.joint);
     let innermost = innermost::run_in_lanes(&mut function.vars, &mut [&mut sweeps.joint]);
     innermost::run_in_lanes(&mut function.vars, &mut [&mut sweeps.forward, &mut sweeps.backward]);
@@ -100,7 +102,7 @@ pub fn reverse(function: &mut Function) -> (Sweeps, Outcome, DottedSweeps) {
     simplify::prepare(&mut function.vars, &mut written);
     simplify::skip_losers(&mut function.vars, &mut written);
     function.body = written;
-    (sweeps, Outcome { callee, loops, innermost, unrolled, merged }, dotted)
+    (sweeps, Outcome { callee, dotted_callee, rows, loops, innermost, unrolled, merged }, dotted)
 }
 
 /// Whether the runtime has a form of this function for lanes, which is a vector one under `fast_math`.
@@ -138,6 +140,8 @@ pub enum LaneOp {
     AddTerms,
     /// An operator or a function in each lane.
     Arithmetic(Prim),
+    /// The last operand, plus or minus the product of the two before it, rounded once if the CPU can.
+    AddProduct(Sign),
     /// The sum of the lanes.
     Total,
     /// Adds each lane to its own lane of a place, or all of them to a place that has none.

@@ -193,7 +193,8 @@ impl Widener<'_> {
     /// What computes an aggregate whose floats have lanes, or a reference to one.
     fn aggregate(&mut self, var: Var, mut expr: Expr, out: &mut Block) -> Result<Expr, Obstacle> {
         let form = self.forms.of(var);
-        let is_owned_copy = matches!(expr, Expr::Clone(_)) && form != Form::Lanes;
+        // The dot of a shared reference is a copy too, but nothing writes to it.
+        let is_owned_copy = matches!(expr, Expr::Clone(_)) && form != Form::Lanes && self.vars[var].tangent.is_none();
         match &mut expr {
             Expr::Zero | Expr::PopSlice => {}
             Expr::Repeat(_, Some(len)) if self.has_lanes(*len) => return Err(COUNTS),

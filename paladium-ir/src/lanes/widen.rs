@@ -33,6 +33,8 @@ pub struct Widener<'a> {
     pub calls: Vec<(LaneCall, Vec<Form>)>,
     /// The variables that are older than this one stand outside the code, and stay as they are all through it.
     pub first_local: usize,
+    /// The item of the last slice that was pushed, whose dots follow it.
+    pushed_item: Ty,
 }
 
 impl<'a> Widener<'a> {
@@ -42,7 +44,8 @@ impl<'a> Widener<'a> {
         let simd = vars.add(Ty::OPAQUE);
         vars[simd].name = Some("simd".into());
         let header = vec![Stmt::Let(simd, Expr::Lanes(LaneOp::Simd, Vec::new()))];
-        Ok(Widener { vars, forms, simd, mask: None, retreat: None, header, calls: Vec::new(), first_local })
+        let (calls, pushed_item) = (Vec::new(), Ty::OPAQUE);
+        Ok(Widener { vars, forms, simd, mask: None, retreat: None, header, calls, first_local, pushed_item })
     }
 
     /// `block`, in lanes.
@@ -80,8 +83,8 @@ impl<'a> Widener<'a> {
             Stmt::Break(label, _) if self.retreat.is_some_and(|retreat| retreat.label == *label) => {
                 return self.leave(out);
             }
-            Stmt::Tape(op) => self.tape(op, out)?,
-            Stmt::DotTape(_) => return Err("it saves dots"),
+            Stmt::Tape(_) if self.forms.are_adjoints => {}
+            Stmt::Tape(op) | Stmt::DotTape(op) => self.tape(op, out)?,
             Stmt::Swap(..) | Stmt::Break(..) | Stmt::Unreachable => {}
         }
         for inner in stmt.blocks_mut() {
@@ -189,12 +192,16 @@ impl<'a> Widener<'a> {
                 }
             }
             TapeOp::PushBoxed(_) | TapeOp::PopBoxed(..) | TapeOp::Fresh => return Err("it has a `#[checkpoint]` loop"),
-            TapeOp::PushSlice(place) => match self.common_form(place)? {
-                Form::Lanes => {}
-                // A parameter's copy is popped beside the parameter, and takes its form.
-                Form::Like(_) if self.is_parameter(place.root) => {}
-                _ => return Err(MIXES),
-            },
+            TapeOp::PushSlice(place) => {
+                match self.common_form(place)? {
+                    Form::Lanes => {}
+                    // A parameter's copy is popped beside the parameter, and takes its form.
+                    Form::Like(_) if self.is_parameter(place.root) => {}
+                    _ => return Err(MIXES),
+                }
+                self.pushed_item = self.vars.place_ty(&place.at(Atom::index(0)));
+            }
+            TapeOp::PushZeros(item, _) => *item = self.pushed_item,
             TapeOp::Columns(_, lens) | TapeOp::PopColumns(_, lens) if lens.iter().any(|&len| self.has_lanes(len)) => {
                 return Err(COUNTS);
             }

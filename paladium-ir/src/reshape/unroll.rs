@@ -16,7 +16,10 @@ pub fn unroll(vars: &mut Vars, block: &mut Block) -> Vec<Var> {
     for mut stmt in std::mem::take(block) {
         stmt.blocks_mut().for_each(|inner| gone.extend(unroll(vars, inner)));
         match stmt {
-            Stmt::For(For { counter, count: Atom::Int(count, _), body, .. }) if is_short(vars, counter, count, &body) => {
+            Stmt::For(counted @ For { counter, count: Atom::Int(count, _), .. })
+                if may_unroll(vars, &counted, count) =>
+            {
+                let body = counted.body;
                 let iteration = |at| [vec![Stmt::Let(counter, Expr::Atom(Atom::index(at)))], body.clone()].concat();
                 // The checks that are left to rustc name the variables of the first.
                 block.extend(iteration(0));
@@ -29,14 +32,21 @@ pub fn unroll(vars: &mut Vars, block: &mut Block) -> Vec<Var> {
     gone
 }
 
-fn is_short(vars: &Vars, counter: Var, count: i128, body: &Block) -> bool {
+impl For {
+    /// Whether its count is a constant that is small enough for it to be written out.
+    pub fn is_short(&self) -> bool {
+        self.count.as_int().is_some_and(|count| (1..=MOST_ITERATIONS).contains(&count))
+    }
+}
+
+fn may_unroll(vars: &Vars, counted @ For { counter, body, .. }: &For, count: i128) -> bool {
     let stays = |stmt: &Stmt| {
         let may_drop = |var: &Var| vars.types.any(vars[*var].ty, &|kind| *kind == Kind::Opaque);
         stmt.is_loop() || matches!(stmt, Stmt::Call(_)) || stmt.defined().iter().any(may_drop)
     };
-    (1..=MOST_ITERATIONS).contains(&count)
+    counted.is_short()
         && count as usize * size(body) <= MOST_STATEMENTS
-        && !vars.checkpoints.contains(&counter)
+        && !vars.checkpoints.contains(counter)
         && !body.iter().any(Stmt::may_exit)
         && !contains(body, stays)
 }

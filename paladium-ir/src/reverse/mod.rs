@@ -26,6 +26,7 @@ pub use fate::{Fate, LoopId};
 use frame::{Definition, Frame, Keeping};
 
 /// A function's sweeps, as blocks over the variables of the function.
+#[derive(Clone)]
 pub struct Sweeps {
     /// The tangent of the result, which holds its adjoint when a reverse sweep starts.
     pub seed: Var,
@@ -70,6 +71,12 @@ impl Sweeps {
     pub(crate) fn blocks_mut(&mut self) -> [&mut Block; 3] {
         [&mut self.forward, &mut self.backward, &mut self.joint]
     }
+
+    /// Runs the passes that serve scalars and lanes alike.
+    pub(crate) fn tidy(&mut self, vars: &mut Vars) {
+        let seed = self.seed;
+        self.blocks_mut().into_iter().for_each(|block| tune::tidy(vars, block, seed));
+    }
 }
 
 /// How a running maximum or minimum is differentiated.
@@ -90,7 +97,7 @@ pub fn reverse(function: &mut Function) -> Sweeps {
 /// The same, and those sweeps differentiated in forward mode.
 pub fn reverse_with_dots(function: &mut Function) -> (Sweeps, DottedSweeps) {
     let sweeps = untuned(function, Extremes::SkipLosers);
-    let dotted = forward(function, &sweeps);
+    let dotted = forward(function, &sweeps, None);
     (tuned(function, sweeps), dotted)
 }
 
@@ -109,11 +116,8 @@ pub fn reverse_without_heap(function: &mut Function) -> (Block, Var, Vec<Option<
 }
 
 fn tuned(function: &mut Function, mut sweeps: Sweeps) -> Sweeps {
-    let seed = sweeps.seed;
-    for block in sweeps.blocks_mut() {
-        tune::tidy(&mut function.vars, block, seed);
-        tune::shape(&mut function.vars, block);
-    }
+    sweeps.tidy(&mut function.vars);
+    sweeps.blocks_mut().into_iter().for_each(|block| tune::shape(&mut function.vars, block));
     sweeps
 }
 

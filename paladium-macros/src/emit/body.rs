@@ -63,7 +63,9 @@ impl Body {
                  `#[inline(never)]`"
             );
             let name = format_ident!("{name}");
-            quote!(const _: () = ::core::assert!(#name::FINGERPRINT == #fingerprint, #message);)
+            quote!(
+                const _: () = ::core::assert!(#name::FINGERPRINT == #fingerprint, #message);
+            )
         };
         let versions = self.inlined.iter().chain([&self.written]);
         let stand_ins = versions.map(|version| version.printer(rt.clone(), stem).stand_ins());
@@ -79,7 +81,6 @@ impl Version {
 
     fn optimised(mut lowered: Lowered) -> (Version, Outcome) {
         let (sweeps, lanes, dotted) = paladium_ir::lanes::reverse(&mut lowered.function);
-        if std::env::var("PALADIUM_DUMP").is_ok() { eprintln!("JOINT\n{}", paladium_ir::Listing(&lowered.function.vars, &sweeps.joint)); } // DUMP
         (Version { lowered, sweeps, dotted }, lanes)
     }
 

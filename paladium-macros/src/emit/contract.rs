@@ -193,7 +193,8 @@ pub fn functions(derivatives: &Derivatives, interface: &Interface) -> (TokenStre
     let (rt, names) = (&interface.rt, interface.argument_names());
     let (stand_ins, names, bodies) = match (&derivatives.source, &derivatives.options.rules) {
         (Source::Body(body), _) => {
-            let (names, bodies) = sweeps::bodies(interface, &derivatives.options.krate, body, derivatives.sketch.as_ref());
+            let (names, bodies) =
+                sweeps::bodies(interface, &derivatives.options.krate, body, derivatives.sketch.as_ref());
             (body.items(rt, interface.stem), names, bodies)
         }
         (Source::Trait, _) => (TokenStream::new(), names, derivatives.dispatch()),

@@ -15,6 +15,8 @@ mod in_place;
 mod interface;
 mod kernel;
 mod known;
+mod lane_rows;
+mod lane_sweeps;
 mod lanes;
 mod member;
 mod nested;
@@ -31,11 +33,11 @@ use paladium_ir::{Stmt, contains};
 use proc_macro2::{Ident, TokenStream};
 use quote::{quote, quote_spanned};
 
-use crate::{HAS_STD, OPTIMISES};
 use crate::host::{locate, private_ident};
 use crate::lower::Lowered;
 use crate::options::Options;
 use crate::signature::Signature;
+use crate::{HAS_STD, OPTIMISES};
 use body::{Body, Version};
 pub use content::{field_key, holds_derivative};
 pub use contract::{Bodies, SlotKind};
@@ -120,7 +122,8 @@ impl Derivatives {
         stem: String,
     ) -> Self {
         let body = lowered.map(|lowered| Body::new(&function, &signature, &options, lowered));
-        let (source, is_free) = (body.map_or(Source::Rules, |body| Source::Body(body.into())), signature.owner.is_none());
+        let (source, is_free) =
+            (body.map_or(Source::Rules, |body| Source::Body(body.into())), signature.owner.is_none());
         let body = if let Source::Body(body) = &source { Some(&body.written.lowered) } else { None };
         let sketch = body
             .filter(|_| HAS_STD)
@@ -147,7 +150,8 @@ impl Derivatives {
     }
 
     fn with_entries<R>(&self, write: impl FnOnce(Entries) -> R) -> R {
-        let (is_copy, dispatches) = match self.lowered() {
+        let fastest = if let Source::Body(body) = &self.source { Some(&body.fastest().lowered) } else { None };
+        let (is_copy, dispatches) = match fastest {
             Some(Lowered { function, .. }) => (
                 function.params.iter().map(|param| function.vars.types.is_copy(function.vars[param.var].ty)).collect(),
                 contains(&function.body, |stmt| stmt.is_loop() || matches!(stmt, Stmt::Call(call) if call.fuses)),
@@ -210,10 +214,24 @@ impl Derivatives {
     /// The sweeps for a caller that has lanes, which can only find those of a free function.
     fn sweeps_in_lanes(&self) -> Option<TokenStream> {
         let Source::Body(body) = &self.source else { return None };
-        let lanes =
-            body.lanes.as_ref()?.callee.as_ref().ok().filter(|_| self.signature.owner.is_none() && !self.signature.aux)?;
-        let printer = body.fastest().printer(self.options.runtime(), &self.stem);
-        lanes::callee(lanes, &self.sweeps_type(), &self.options.krate, &self.interface().generics, printer)
+        let lanes = body.lanes.as_ref().filter(|_| self.signature.owner.is_none() && !self.signature.aux)?;
+        let (sweeps, generics) = (self.sweeps_type(), self.interface().generics);
+        let items = |lanes| {
+            let printer = body.fastest().printer(self.options.runtime(), &self.stem);
+            lane_sweeps::items(lanes, &sweeps, &self.options.krate, &generics, printer)
+        };
+        lanes.callee.iter().chain(&lanes.dotted_callee).map(items).collect()
+    }
+
+    /// What gives all the rows of the Jacobian in one sweep.
+    fn rows_in_lanes(&self) -> Option<TokenStream> {
+        let Source::Body(body) = &self.source else { return None };
+        lane_rows::functions(
+            &self.interface(),
+            &self.options.krate,
+            body.fastest(),
+            body.lanes.as_ref()?.rows.as_ref()?,
+        )
     }
 
     /// Code that makes rustc warn, under the lint levels of the function.
@@ -236,7 +254,7 @@ impl Derivatives {
 
     /// What the public calls need beside the sweeps.
     pub fn program(&self) -> TokenStream {
-        self.with_entries(|entries| entries.program())
+        self.with_entries(|entries| entries.program(self.rows_in_lanes()))
     }
 
     /// The calls that only a kernel has.

@@ -110,8 +110,8 @@ impl Entries<'_> {
         }
     }
 
-    /// The `impl` of `Program` for the sweeps.
-    pub fn program(&self) -> TokenStream {
+    /// The `impl` of `Program` for the sweeps, with any functions that it has for `rows` in lanes.
+    pub fn program(&self, rows: Option<TokenStream>) -> TokenStream {
         let (interface, sweeps, inline) = (self.interface, self.sweeps(), attributes());
         let (rt, generics, bounds, site) =
             (&interface.rt, &interface.generics, interface.entry_bounds(), interface.site());
@@ -167,7 +167,7 @@ impl Entries<'_> {
         });
 
         let (inputs, expansion, dispatches) = (self.input_pattern(), self.expansion(), self.dispatches);
-        let writes = self.slotted().any(Parameter::is_mutable_reference);
+        let (writes, tunes) = (self.slotted().any(Parameter::is_mutable_reference), !self.paths.is_empty());
         let (slots, some_slots) = (self.adjoint_slots(quote!(true)), self.adjoint_slots(quote!(#second.wants_slots)));
         let (dot_slots, grad_dot_slots) = (self.named_slots("dot"), self.named_slots("grad_dot"));
         let open = quote!(let (#grads, #arg_dots, #grad_dots) = (#second.slots, #second.dots, #second.slot_dots););
@@ -179,6 +179,8 @@ impl Entries<'_> {
             impl #generics #rt::Program<(#site, #tuple, #output, #inputs_type, #slots_type, #seed_type, #written_type)> for #sweeps #bounds {
                 const DISPATCHES: bool = #dispatches;
                 const WRITES: bool = #writes;
+                const TUNES: bool = #tunes;
+                #rows
 
                 #inline
                 fn repeats() -> #option<&'static #rt::Guesses> {

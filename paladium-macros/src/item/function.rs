@@ -50,6 +50,7 @@ pub fn written(function: &syn::ItemFn, item: &TokenStream, options: Option<&Opti
     let answerer = answer.as_ref().map(|answer| answerer(item, vis, &function.sig.ident, answer));
     if is_declared && *name == function.sig.ident {
         census::note(name, answer.unwrap_or_default());
+        census::note_result(&function.sig);
     }
     let lookalike = namesake.as_ref().zip(options).filter(|_| is_lookalike(function)).map(|(_, options)| {
         let (constant, rt) = (hidden::nested(&function.sig.ident.to_string()), options.runtime());

@@ -138,6 +138,8 @@ impl Lowerer {
         }
         let gives_unit = matches!(target, Target::Operator { assigns: true, .. });
         let ty = self.fresh(Kind::Opaque);
+        let gives_array = matches!(target, Target::Function(_)) && crate::census::gives_array(&target.name());
+        self.evidence.arrays.extend(gives_array.then_some(ty));
         let (callee, result) = (self.host.add(quote!()), (!gives_unit).then(|| self.vars.add(ty)));
         let (fuses, rereads) = match &target {
             Target::Method { name, .. } => (Prim::from_method(&name.to_string()).is_none(), true),

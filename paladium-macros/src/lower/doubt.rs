@@ -63,6 +63,8 @@ pub struct Evidence {
     pub collections: Vec<Ty>,
     /// Types that look like another crate's arrays, vectors or numbers.
     pub foreign: Vec<Ty>,
+    /// The results of functions that return arrays.
+    pub arrays: Vec<Ty>,
     /// Opaque types that were used like sequences.
     indexed: Vec<(Site, Ty)>,
 }

@@ -1,7 +1,7 @@
 //! Calls of a function's [siblings](crate::siblings), which are lowered in place, as closures are.
 //!
-//! A callee stays inlined only if that leaves nothing but arithmetic on known types. Any other is called on the next
-//! attempt.
+//! A callee stays inlined only if that leaves nothing but arithmetic on known types, and no loop in a loop. Any other is
+//! called on the next attempt.
 
 use std::collections::BTreeMap;
 
@@ -19,9 +19,13 @@ use crate::siblings::{Siblings, fingerprint};
 const BUDGET: usize = 3000;
 
 /// What one attempt at lowering may inline, and has.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Inlining {
     siblings: Siblings,
+    /// Whether a callee may have loops, which only pays if they are merged with others.
+    takes_loops: bool,
+    /// Whether one has had any.
+    pub has_loops: bool,
     /// The callees whose bodies are being lowered.
     open: Vec<String>,
     spent: usize,
@@ -30,8 +34,8 @@ pub struct Inlining {
 }
 
 impl Inlining {
-    pub fn among(siblings: Siblings) -> Inlining {
-        Inlining { siblings, ..Inlining::default() }
+    pub fn among(siblings: Siblings, takes_loops: bool) -> Inlining {
+        Inlining { siblings, takes_loops, ..Inlining::default() }
     }
 }
 
@@ -52,9 +56,14 @@ impl Lowerer {
         let result = self.inline_body(&callee, args.to_vec());
         let is_clean = result.is_ok() && self.errors.len() == errors && self.host.items.len() == items;
         let name = self.inlining.open.pop();
-        if !is_clean || contains(&self.block[start..], |stmt| !self.is_arithmetic(stmt)) {
+        let (body, depth) = (&self.block[start..], loop_depth(&self.block[start..]));
+        if !is_clean
+            || depth > usize::from(self.inlining.takes_loops)
+            || contains(body, |stmt| !self.is_arithmetic(stmt))
+        {
             self.hindsight.called.extend(name);
         }
+        self.inlining.has_loops |= depth > 0;
         Some(result)
     }
 
@@ -102,4 +111,13 @@ impl Lowerer {
             _ => stmt.defined().iter().all(|&var| self.is_numeric(self.vars[var].ty)),
         }
     }
+}
+
+/// How deep the loops in `block` nest, apart from those that are short enough to be written out.
+fn loop_depth(block: &[Stmt]) -> usize {
+    let depth = |stmt: &Stmt| {
+        let is_short = matches!(stmt, Stmt::For(counted) if counted.is_short());
+        usize::from(stmt.is_loop() && !is_short) + stmt.blocks().map(|inner| loop_depth(inner)).max().unwrap_or(0)
+    };
+    block.iter().map(depth).max().unwrap_or(0)
 }

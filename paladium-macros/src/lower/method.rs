@@ -238,7 +238,7 @@ impl Lowerer {
             && (is_one_of(ITERATOR_ONLY, name) || method.hint == Hint::Iterator && is_one_of(SHARED, name))
         {
             self.iter_of(receiver.clone()).and_then(|iter| self.iterator_method(iter, method))
-        } else if name == "map" && (is_constant || wants_array || is_active && !self.is_call_result(receiver))
+        } else if name == "map" && (is_constant || wants_array || is_active && !self.may_be_optional_result(receiver))
             || sequence::is_sequence_method(name, is_active)
         {
             self.sequence_method(receiver, method)
@@ -258,8 +258,11 @@ impl Lowerer {
         Ok(result)
     }
 
-    fn is_call_result(&self, val: &Val) -> bool {
-        matches!(val, Val::Place(place) if self.call_results.contains(&place.root))
+    /// Whether `val` is what a call has returned, and may be an `Option`.
+    fn may_be_optional_result(&self, val: &Val) -> bool {
+        let Val::Place(place) = val else { return false };
+        let is_array = |&ty: &Ty| self.vars.types.resolve(ty) == self.vars.types.resolve(self.vars[place.root].ty);
+        self.call_results.contains(&place.root) && !self.evidence.arrays.iter().any(is_array)
     }
 
     /// Inlines a method from the library, if it has one.

@@ -51,7 +51,7 @@ use syn::ext::IdentExt;
 use crate::host::{self, Callee, Host};
 use crate::item::Answers;
 use crate::options::Options;
-use crate::siblings::{self, Siblings};
+use crate::siblings;
 use crate::signature::Signature;
 use activity::Activity;
 pub use block::declared_names;
@@ -168,13 +168,14 @@ struct Lowerer {
 
 /// Lowers a function, or gives all the reasons that it cannot be.
 pub fn function(item: &syn::ItemFn, signature: &Signature, options: &Options) -> Result<Lowered, Vec<syn::Error>> {
-    among(&Siblings::default(), item, signature, options)
+    with(&Inlining::default(), item, signature, options).map(|(lowered, _)| lowered)
 }
 
 /// The function that has been lowered as `written`, with its callees inlined, if any can be.
 pub fn inlined(item: &syn::ItemFn, signature: &Signature, options: &Options, written: &Lowered) -> Option<Lowered> {
     let Host { items, hoisted, callbacks, callees, .. } = &written.host;
-    let is_local = |callee: &Callee| matches!(&callee.target, host::Target::Function(path) if path.get_ident().is_some());
+    let is_local =
+        |callee: &Callee| matches!(&callee.target, host::Target::Function(path) if path.get_ident().is_some());
     if !items.is_empty() || !hoisted.is_empty() || !callbacks.is_empty() || !callees.values().any(is_local) {
         return None;
     }
@@ -182,16 +183,21 @@ pub fn inlined(item: &syn::ItemFn, signature: &Signature, options: &Options, wri
         let active: Vec<bool> = function.params.iter().map(|param| param.active).collect();
         (active, generic_floats.clone(), is_partial.clone())
     };
-    let lowered = among(&siblings::of(&item.sig.ident)?, item, signature, options).ok()?;
+    let siblings = siblings::of(&item.sig.ident)?;
+    let lower = |takes_loops| with(&Inlining::among(siblings.clone(), takes_loops), item, signature, options).ok();
+    let (lowered, _) = lower(true)
+        .filter(|(lowered, has_loops)| !has_loops || paladium_ir::reshape::merges(&lowered.function))
+        .or_else(|| lower(false))?;
     (!lowered.inlined.is_empty() && contract(&lowered) == contract(written)).then_some(lowered)
 }
 
-fn among(
-    siblings: &Siblings,
+/// Also says whether a loop has been inlined.
+fn with(
+    inlining: &Inlining,
     item: &syn::ItemFn,
     signature: &Signature,
     options: &Options,
-) -> Result<Lowered, Vec<syn::Error>> {
+) -> Result<(Lowered, bool), Vec<syn::Error>> {
     let mut hindsight = Hindsight { outputs: (1..=options.carries).collect(), ..Hindsight::default() };
     hindsight.records.extend(
         signature.owner.iter().filter(|owner| owner.is_record()).map(|owner| owner.ty.to_token_stream().to_string()),
@@ -199,7 +205,7 @@ fn among(
     let mut refusals = None;
     loop {
         let mut lowerer = Lowerer::new(item, signature, options, hindsight.clone());
-        lowerer.inlining = Inlining::among(siblings.clone());
+        lowerer.inlining = inlining.clone();
         let generics = lowerer.generics(signature);
         let params = lowerer.body(item, signature);
         lowerer.check_effort().map_err(|error| vec![error])?;
@@ -228,7 +234,8 @@ fn among(
         };
         let is_float = |(name, ty): (syn::Ident, Ty)| function.vars.types.is_float(ty).then_some(name);
         let generic_floats = generics.into_iter().filter_map(is_float).collect();
-        return Ok(Lowered { function, host: lowerer.host, generic_floats, is_partial, inlined: lowerer.inlining.done });
+        let Inlining { done: inlined, has_loops, .. } = lowerer.inlining;
+        return Ok((Lowered { function, host: lowerer.host, generic_floats, is_partial, inlined }, has_loops));
     }
 }
 

@@ -16,6 +16,24 @@ pub fn dispatch<R>(sweep: impl FnOnce() -> R) -> R {
     sweep()
 }
 
+/// `$sweep`, where `$mode` is [`Tuned`](super::Tuned) for AVX2 if the CPU has it.
+macro_rules! tuned {
+    (|$mode:ident| $sweep:expr) => {
+        match $crate::generated::avx2().map($crate::generated::Tuned::<_, false>) {
+            Some($mode) => $crate::generated::Path::run(
+                $mode.0,
+                #[inline(always)]
+                || $sweep,
+            ),
+            None => {
+                let $mode = $crate::generated::Tuned::<_, false>($crate::generated::Portable);
+                $sweep
+            }
+        }
+    };
+}
+pub(crate) use tuned;
+
 /// Passes a loop's slices to it as parameters, which tells LLVM that they do not overlap.
 pub struct Disjoint<const ARITY: usize>;
 

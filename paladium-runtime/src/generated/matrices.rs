@@ -4,6 +4,7 @@ use alloc::vec;
 use alloc::vec::Vec;
 use core::mem::needs_drop;
 
+use super::dispatch::tuned;
 use super::program::{dispatch_if, outputs_of};
 use super::second::Recording;
 use super::{
@@ -92,10 +93,24 @@ pub fn jacobian_into<P: Program<F>, F: Types>(_: P, _: F::Site, args: F::Args, o
     fill_jacobian::<P, F, _>(args, out)
 }
 
-/// Goes forward if there are no more columns than rows, as far as can be told.
+/// Takes all the rows in one sweep without guards, if the function has such a sweep and can run again.
 #[inline(always)]
 #[track_caller]
 fn fill_jacobian<P: Program<F>, F: Types, T: Scalar>(args: F::Args, sheet: &mut (impl Sheet<T> + ?Sized)) -> F::Output {
+    let (Some(rows), Some(copy)) = (P::rows_in_lanes(), P::repeats().and_then(|_| P::copy(&args))) else {
+        return in_turns::<P, F, T>(args, sheet);
+    };
+    let entries = sheet.entries(rows, P::zeros(&args).flat_len());
+    match tuned!(|mode| P::all_rows(mode, copy, entries)) {
+        (result, true) => result,
+        _ => rarely(|| in_turns::<P, F, T>(args, sheet)),
+    }
+}
+
+/// Goes forward if there are no more columns than rows, as far as can be told.
+#[inline(always)]
+#[track_caller]
+fn in_turns<P: Program<F>, F: Types, T: Scalar>(args: F::Args, sheet: &mut (impl Sheet<T> + ?Sized)) -> F::Output {
     let zeros = P::zeros(&args);
     let cols = zeros.flat_len();
     let has_fixed_rows = !needs_drop::<Outputs<F>>();

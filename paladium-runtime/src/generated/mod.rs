@@ -19,6 +19,7 @@ mod indexing;
 pub mod kernel;
 mod known;
 mod lane_calls;
+mod lane_rows;
 pub mod lanes;
 #[cfg(feature = "std")]
 mod loan;
@@ -70,6 +71,7 @@ pub use index_mut::*;
 pub use indexing::*;
 pub use known::*;
 pub use lane_calls::*;
+pub use lane_rows::*;
 pub use libm;
 #[cfg(feature = "std")]
 pub use loan::*;
@@ -107,8 +109,8 @@ pub use crate::{Differentiable, Matrix, Scalar, Tangent, Traced, prim};
 pub mod fallbacks {
     pub use super::{
         Callee as _, ClonesFreely as _, Differs as _, Direct as _, IntegerMethods as _, IsCopy as _, Lacks as _,
-        Mode as _, Namesake as _, NoPointer as _, NoRoute as _, NotAgain as _, NotIndexed as _, TakesNoLanes as _,
-        Unsearched as _, Unwatched as _, Witnessed as _,
+        Mode as _, Namesake as _, NoDottedLanes as _, NoPointer as _, NoRoute as _, NotAgain as _, NotIndexed as _,
+        TakesNoLanes as _, Unsearched as _, Unwatched as _, Witnessed as _,
     };
     #[cfg(any(feature = "nalgebra", feature = "ndarray"))]
     pub use crate::foreign::elements::Elements as _;

@@ -1,10 +1,11 @@
 //! A function's sweeps with its arguments in one tuple, so that `jvp`, `hvp` and the matrices are written only once.
 
+use super::dispatch::tuned;
 use super::{
     Callee, Dots, Guarded, Guesses, Mode, Picking, Saved, SavedDots, Tape, Tapes, Unguarded, dispatch, empty, filled,
     is_finite, one, rarely,
 };
-use crate::Tangent;
+use crate::{Scalar, Tangent};
 
 /// The types that a function's sweeps work on, at one choice of its generic arguments.
 // As associated types of `Program` itself, they could not be private.
@@ -44,6 +45,19 @@ pub trait Program<F: Types>: Callee {
     const DISPATCHES: bool;
     /// Whether it has a `&mut` parameter with a slot.
     const WRITES: bool;
+    /// Whether it may have lanes.
+    const TUNES: bool;
+
+    /// The number of rows of its Jacobian, if [`Program::all_rows`] can give them.
+    #[inline(always)]
+    fn rows_in_lanes() -> Option<usize> {
+        None
+    }
+
+    /// The result. The Jacobian overwrites `entries`, and is right if the flag says that it is finite.
+    fn all_rows(_: impl Mode, _: F::Args, _entries: &mut [impl Scalar]) -> (F::Output, bool) {
+        super::never()
+    }
 
     /// Whether it has no effects, and what is known of its speculations if so.
     fn repeats() -> Option<&'static Guesses>;
@@ -185,16 +199,22 @@ pub fn hvp<P: Program<F>, F: Types, Kept>(
     if let Some(guesses) = P::repeats() {
         while let Some(copy) = P::copy(&args) {
             let mut slot_dots = P::expand(zeros);
-            let (kept, held, is_sound) = dispatch_if(
-                P::DISPATCHES,
-                #[inline(always)]
-                || {
+            macro_rules! attempt {
+                ($mode:expr) => {{
                     let mut tape = guesses.tape();
-                    let kept =
-                        keep(second::<P, F>(Unguarded, &mut tape, copy, &mut dots, &mut slot_dots, seed.clone()));
+                    let kept = keep(second::<P, F>($mode, &mut tape, copy, &mut dots, &mut slot_dots, seed.clone()));
                     (kept, guesses.held(&tape), is_finite(core::slice::from_ref(&slot_dots)))
-                },
-            );
+                }};
+            }
+            let (kept, held, is_sound) = if const { P::TUNES } {
+                tuned!(|mode| attempt!(mode))
+            } else {
+                dispatch_if(
+                    P::DISPATCHES,
+                    #[inline(always)]
+                    || attempt!(Unguarded),
+                )
+            };
             if held && is_sound {
                 return (kept, P::report(slot_dots));
             }

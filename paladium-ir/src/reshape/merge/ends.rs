@@ -73,7 +73,8 @@ impl Writer<'_> {
             is_late.push(stage.range.is_none() && self.waits(stage));
             match stage.range {
                 Some(_) if self.waits(stage) => return None,
-                Some(_) => (0..start - stage.lag).try_for_each(|at| self.once(stage, Position::Start(at), false, &mut block))?,
+                Some(_) => (0..start - stage.lag)
+                    .try_for_each(|at| self.once(stage, Position::Start(at), false, &mut block))?,
                 None if self.waits(stage) => {}
                 None => self.once(stage, Position::Start(0), false, &mut block)?,
             }
@@ -84,7 +85,9 @@ impl Writer<'_> {
         self.repeat(&chains, &mut block)?;
         for (stage, is_late) in stages.iter().zip(is_late) {
             match stage.range {
-                Some((_, count)) => (end - stage.lag..count).try_for_each(|at| self.once(stage, Position::End(at), true, &mut block))?,
+                Some((_, count)) => {
+                    (end - stage.lag..count).try_for_each(|at| self.once(stage, Position::End(at), true, &mut block))?
+                }
                 None if is_late => self.once(stage, Position::Start(0), true, &mut block)?,
                 None => {}
             }
@@ -96,8 +99,10 @@ impl Writer<'_> {
     /// Whether `stage` touches an item at the end that the run writes, or needs what another such has defined.
     fn waits(&self, stage: &Stage) -> bool {
         let singles = self.pipeline.stages.iter().filter(|other| other.range.is_none()).flat_map(|other| &other.body);
-        let is_missing = |var: &Var| !self.renamed.contains_key(var) && stage.body.iter().all(|own| !own.defined().contains(var));
-        let (missing, mut waits): (Vec<Var>, _) = (singles.flat_map(Stmt::defined).copied().filter(is_missing).collect(), false);
+        let is_missing =
+            |var: &Var| !self.renamed.contains_key(var) && stage.body.iter().all(|own| !own.defined().contains(var));
+        let (missing, mut waits): (Vec<Var>, _) =
+            (singles.flat_map(Stmt::defined).copied().filter(is_missing).collect(), false);
         stage.body.iter().for_each(|stmt| stmt.mentions(&mut |var| waits |= missing.contains(&var)));
         let is_at_the_end = |&at: &usize| {
             let touch = self.pipeline.touches[at];
@@ -109,7 +114,8 @@ impl Writer<'_> {
 
     /// The version that `item` has just before the touch `end`.
     fn version(&self, sequence: usize, end: usize, item: Position) -> Version {
-        let covers = |&at: &usize| (self.pipeline.touches[at].items.0..=self.pipeline.touches[at].items.1).contains(&item);
+        let covers =
+            |&at: &usize| (self.pipeline.touches[at].items.0..=self.pipeline.touches[at].items.1).contains(&item);
         self.pipeline.writers(sequence, end).find(covers)
     }
 
@@ -163,7 +169,8 @@ impl Writer<'_> {
         }
         let last = self.last_version(sequence, item);
         let is_ahead = |lead: i128| item >= Position::End(self.times.1 + lead);
-        let is_intact = !is_late || last.is_none_or(|last| is_ahead(self.pipeline.lead(last).unwrap_or(i128::from(i32::MIN))));
+        let is_intact =
+            !is_late || last.is_none_or(|last| is_ahead(self.pipeline.lead(last).unwrap_or(i128::from(i32::MIN))));
         (key.1.is_none() && is_intact).then_some(())?;
         let index = self.index(item, out);
         let value = self.load(sequence, index, last.is_some(), out);
@@ -181,7 +188,10 @@ impl Writer<'_> {
     fn store(&mut self, stored: &mut HashSet<(usize, Position)>, out: &mut Block) {
         for ((sequence, version, item), value) in self.values.clone() {
             let is_the_loops = |at: usize| self.pipeline.lead(at).is_some_and(|lead| self.span(lead).contains(&item));
-            if version.is_some_and(|at| !is_the_loops(at)) && version == self.last_version(sequence, item) && stored.insert((sequence, item)) {
+            if version.is_some_and(|at| !is_the_loops(at))
+                && version == self.last_version(sequence, item)
+                && stored.insert((sequence, item))
+            {
                 let index = self.index(item, out);
                 out.push(Stmt::Store(self.pipeline.sequences[sequence].at(index), value));
             }
@@ -201,13 +211,15 @@ impl Writer<'_> {
             let (first, last) = self.pipeline.touches[at].items;
             first <= span.start && span.end <= last.plus(1)
         };
-        version.is_none_or(is_covered) && self.pipeline.writers(sequence, end).take_while(|&at| Some(at) != version).all(is_outside)
+        version.is_none_or(is_covered)
+            && self.pipeline.writers(sequence, end).take_while(|&at| Some(at) != version).all(is_outside)
     }
 
     /// How far ahead the loop loads what `sequence` held before the run: as far as any read of that, and as its store.
     fn lead_of_load(&self, sequence: usize) -> Option<i128> {
         let pipeline = self.pipeline;
-        let reads = pipeline.flows().filter(|&(read, write)| write.is_none() && pipeline.touches[read].sequence == sequence);
+        let reads =
+            pipeline.flows().filter(|&(read, write)| write.is_none() && pipeline.touches[read].sequence == sequence);
         let store = pipeline.producer(sequence, pipeline.touches.len());
         reads.map(|(read, _)| read).chain(store).filter_map(|at| pipeline.lead(at)).max()
     }
@@ -222,7 +234,8 @@ impl Writer<'_> {
             let is_looped = pipeline.producer(sequence, end).is_some();
             self.is_regular(sequence, if is_looped { read } else { end }, lead, producer).then_some(())?;
             let key = (sequence, pipeline.writers(sequence, read).next());
-            let Chain { carried, .. } = chains.entry(key).or_insert(Chain { sequence, producer, lead, carried: Vec::new() });
+            let Chain { carried, .. } =
+                chains.entry(key).or_insert(Chain { sequence, producer, lead, carried: Vec::new() });
             for behind in carried.len() as i128 + 1..=lead - pipeline.lead(read)? {
                 let first = self.read(sequence, read, self.span(lead - behind).start, false, out)?;
                 let name = self.vars[pipeline.sequences[sequence].root].name.clone().unwrap_or("item".into());

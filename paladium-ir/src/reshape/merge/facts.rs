@@ -74,7 +74,7 @@ impl Facts {
         let Some(&depth) = self.depths.get(&root).filter(|_| self.buffers.contains(&root)) else { return false };
         self.is_confined(root, run)
             && self.is_steady(pipeline.count, depth)
- && pipeline.guesses.iter().all(|guess| self.is_steady(guess.atom, depth))
+            && pipeline.guesses.iter().all(|guess| self.is_steady(guess.atom, depth))
             && pipeline.sequences.iter().all(|sequence| self.keeps_length(sequence, depth))
     }
 
@@ -104,7 +104,9 @@ pub fn uses(vars: &Vars, block: &[Stmt]) -> HashMap<Var, usize> {
     let mut counts = HashMap::new();
     let mut count = |stmt: &Stmt| {
         let measured = only_measures(vars, stmt).map(|place| place.root);
-        stmt.uses(&mut |used| used.vars(&mut |var| *counts.entry(var).or_default() += usize::from(Some(var) != measured)));
+        stmt.uses(&mut |used| {
+            used.vars(&mut |var| *counts.entry(var).or_default() += usize::from(Some(var) != measured))
+        });
     };
     block.iter().for_each(|stmt| stmt.walk(&mut count));
     counts

@@ -55,7 +55,10 @@ impl Merger<'_> {
         }
         let Merged { mut block, shortest, carries_over } = ends::write_out(self.vars, &pipeline)?;
         let is_dead = |root: Var| !carries_over.contains(&root) && self.facts.is_private(root, &run, &pipeline);
-        drop_stores(&mut block, &pipeline.sequences.iter().map(|place| place.root).filter(|&root| is_dead(root)).collect::<Vec<_>>());
+        drop_stores(
+            &mut block,
+            &pipeline.sequences.iter().map(|place| place.root).filter(|&root| is_dead(root)).collect::<Vec<_>>(),
+        );
 
         let len = run.before.len() + run.stages.len();
         self.merged.extend(run.stages.iter().filter(|stage| stage.is_loop()).flat_map(Stmt::defined));
@@ -69,7 +72,8 @@ impl Merger<'_> {
         let (mut found, locals) = (false, stmt.is_loop().then(|| stmt.locals()));
         if let Some(locals) = locals {
             stmt.places(&mut |place, access| {
-                found |= access == Access::Accumulate && self.vars.is_float(place.root) && !locals.contains(&place.root);
+                found |=
+                    access == Access::Accumulate && self.vars.is_float(place.root) && !locals.contains(&place.root);
             });
         }
         found

@@ -77,7 +77,8 @@ pub struct Pipeline {
 
 impl Pipeline {
     pub fn of(vars: &mut Vars, facts: &Facts, run: &Run) -> Option<Pipeline> {
-        let count = run.stages.iter().find_map(|stmt| if let Stmt::For(first) = stmt { Some(first.count) } else { None })?;
+        let count =
+            run.stages.iter().find_map(|stmt| if let Stmt::For(first) = stmt { Some(first.count) } else { None })?;
         let (sequences, stages, touches, guesses, lengths) = Default::default();
         let pipeline = Pipeline { count, sequences, stages, touches, guesses, lengths };
         let written = run.stages.iter().flat_map(|stmt| &stmt.written(vars) - &stmt.locals()).collect();
@@ -113,7 +114,8 @@ impl Pipeline {
 
     /// Whether one loop reads what another has written.
     pub fn hands_on(&self) -> bool {
-        self.flows().any(|(read, write)| write.is_some_and(|write| self.touches[write].stage != self.touches[read].stage))
+        self.flows()
+            .any(|(read, write)| write.is_some_and(|write| self.touches[write].stage != self.touches[read].stage))
     }
 
     /// Whether a loop reads what a sequence held before the run.
@@ -145,7 +147,11 @@ impl Pipeline {
 /// `index + distance`.
 pub fn shifted(vars: &mut Vars, index: Atom, distance: i128, out: &mut Block) -> Atom {
     let op = if distance < 0 { IntOp::Sub } else { IntOp::Add };
-    if distance == 0 { index } else { vars.define(out, Ty::USIZE, Expr::Int(op, index, Atom::Int(distance.abs(), Ty::USIZE))).into() }
+    if distance == 0 {
+        index
+    } else {
+        vars.define(out, Ty::USIZE, Expr::Int(op, index, Atom::Int(distance.abs(), Ty::USIZE))).into()
+    }
 }
 
 struct Reader<'a> {
@@ -168,7 +174,8 @@ impl Reader<'_> {
             }
             _ => (None, None, std::slice::from_ref(stmt)),
         };
-        let (first, mut stage) = (self.pipeline.touches.len(), Stage { range, lag: 0, body: Block::new(), touches: Vec::new() });
+        let (first, mut stage) =
+            (self.pipeline.touches.len(), Stage { range, lag: 0, body: Block::new(), touches: Vec::new() });
         for stmt in self.spell_out_sums(stmts) {
             let item = match &stmt {
                 Stmt::Let(_, Expr::Read(item)) | Stmt::Store(item, _) => Some(item),
@@ -201,7 +208,8 @@ impl Reader<'_> {
     /// loop that reads its own earlier iterations has none.
     fn lag(&self, first: usize) -> Option<i128> {
         let (pipeline, own) = (&self.pipeline, &self.pipeline.touches[first..]);
-        let is_apart = |write: &Touch| own.iter().any(|other| other.sequence == write.sequence && other.items != write.items);
+        let is_apart =
+            |write: &Touch| own.iter().any(|other| other.sequence == write.sequence && other.items != write.items);
         let lag = |touch: &Touch| match pipeline.producer(touch.sequence, first) {
             _ if touch.writes => Some(touch.items.0.distance()),
             producer => Some(touch.items.0.distance() - pipeline.lead(producer?)?),
@@ -215,7 +223,8 @@ impl Reader<'_> {
         for stmt in stmts {
             match stmt {
                 Stmt::Accumulate(item, sign, term) if self.written.contains(&item.root) => {
-                    let (ty, prim) = (self.vars.atom_ty(*term), if *sign == Sign::Plus { Prim::Add } else { Prim::Sub });
+                    let (ty, prim) =
+                        (self.vars.atom_ty(*term), if *sign == Sign::Plus { Prim::Add } else { Prim::Sub });
                     let old = self.vars.define(&mut out, ty, Expr::Read(item.clone()));
                     let new = self.vars.define(&mut out, ty, Expr::prim(prim, [old.into(), *term]));
                     out.push(Stmt::Store(item.clone(), new.into()));
@@ -227,7 +236,11 @@ impl Reader<'_> {
     }
 
     /// The sequence of the float `item`, and the first and the last index that it has there.
-    fn items(&mut self, item: &Place, within: Option<(&Strides, (Var, i128))>) -> Option<(usize, (Position, Position))> {
+    fn items(
+        &mut self,
+        item: &Place,
+        within: Option<(&Strides, (Var, i128))>,
+    ) -> Option<(usize, (Position, Position))> {
         let (mut sequence, index) = item.as_item().filter(|_| self.vars.types.is_float(self.vars.place_ty(item)))?;
         let (mut first, mut last) = match within {
             Some((strides, (_, count))) => {

@@ -26,13 +26,16 @@ impl Run {
         let (mut touched, mut loops) = (HashSet::new(), 0);
         for stmt in block {
             let mut is_free = true;
-            stmt.mentions(&mut |var| is_free &= !touched.contains(&var) || only_measures(vars, stmt).is_some_and(|place| place.root == var));
+            stmt.mentions(&mut |var| {
+                is_free &= !touched.contains(&var) || only_measures(vars, stmt).is_some_and(|place| place.root == var)
+            });
             if is_free && !stages.is_empty() && is_quiet(vars, stmt) {
                 before.push(stmt.clone());
                 continue;
             }
             loops += usize::from(stmt.is_loop());
-            if loops > MOST_LOOPS || !is_stage(vars, facts, stmt) || stages.is_empty() && matches!(stmt, Stmt::Let(..)) {
+            if loops > MOST_LOOPS || !is_stage(vars, facts, stmt) || stages.is_empty() && matches!(stmt, Stmt::Let(..))
+            {
                 break;
             }
             touched.extend(stmt.written(vars).into_iter().chain(stmt.defined().iter().copied()));

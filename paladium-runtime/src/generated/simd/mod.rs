@@ -16,7 +16,7 @@ use core::ops::{Add, Div, Mul, Neg, Sub};
 use super::lanes::{BATCH, WIDTH};
 use bytemuck::{bytes_of, cast, cast_slice, cast_slice_mut};
 pub use path::{Avx2, Avx512, Path, Portable, avx2, avx512, widest_path};
-use vector::Vector;
+use vector::{Doubles, Vector};
 
 use super::Mode;
 use super::lanes::{Lane, Lanes, Spread};
@@ -168,6 +168,21 @@ fn series<T: Scalar>() -> &'static elementary::Series {
 #[allow(clippy::should_implement_trait, reason = "the operands come after the proof")]
 impl<M: Mode> Simd<M> {
     operators!(add(a, b), sub(a, b), mul(a, b), div(a, b), neg(x));
+
+    /// `c + a * b` in each lane. Doubles are rounded once if the CPU can do that.
+    #[inline(always)]
+    pub fn add_product<T: Scalar>(self, a: Lanes<T>, b: Lanes<T>, c: Lanes<T>) -> Lanes<T> {
+        if const { !is_double::<T>() } {
+            return self.add(self.mul(a, b), c);
+        }
+        self.narrowed(self.widened(a).mul_add(self.widened(b), self.widened(c)))
+    }
+
+    /// `c - a * b`, likewise.
+    #[inline(always)]
+    pub fn sub_product<T: Scalar>(self, a: Lanes<T>, b: Lanes<T>, c: Lanes<T>) -> Lanes<T> {
+        self.add_product(self.neg(a), b, c)
+    }
 
     functions! {
         exp(x);

@@ -1,5 +1,7 @@
 //! What the passes make of small functions, as the text of the IR.
 
+mod merging;
+
 use paladium_ir::Listing;
 use syn::parse_quote;
 

@@ -1,0 +1,83 @@
+//! The seed and the gradient of a sweep that has a lane for each row of a Jacobian.
+
+use super::lanes::{Lanes, WIDTH};
+use super::{Mode, Simd, suits_lanes};
+use crate::{Scalar, Tangent};
+
+/// Arrays and tuples of floats in lanes.
+pub trait InLanes<T: Scalar>: Tangent {
+    /// Visits the floats in order, and gives `visit` back.
+    fn each_float<V: FnMut(&mut Lanes<T>)>(&mut self, visit: V) -> V;
+}
+
+impl<T: Scalar> InLanes<T> for Lanes<T> {
+    #[inline(always)]
+    fn each_float<V: FnMut(&mut Lanes<T>)>(&mut self, mut visit: V) -> V {
+        visit(self);
+        visit
+    }
+}
+
+impl<T: Scalar, D: InLanes<T>, const N: usize> InLanes<T> for [D; N] {
+    #[inline(always)]
+    fn each_float<V: FnMut(&mut Lanes<T>)>(&mut self, mut visit: V) -> V {
+        for item in self {
+            visit = item.each_float(visit);
+        }
+        visit
+    }
+}
+
+macro_rules! tuple {
+    ($($part:ident $at:tt)+) => {
+        impl<T: Scalar, $($part: InLanes<T>),+> InLanes<T> for ($($part,)+) {
+            #[inline(always)]
+            fn each_float<V: FnMut(&mut Lanes<T>)>(&mut self, mut visit: V) -> V {
+                $(visit = self.$at.each_float(visit);)+
+                visit
+            }
+        }
+    };
+}
+super::for_tuples!(tuple);
+
+/// How many floats the result `Y` has, if each can have a lane of `T`.
+#[inline(always)]
+pub fn rows_in_lanes<T: Scalar, Y>() -> Option<usize> {
+    let rows = size_of::<Y>() / size_of::<T>();
+    (suits_lanes::<T>() && (1..=WIDTH).contains(&rows)).then_some(rows)
+}
+
+/// The seed in which each float is one in its own lane.
+#[inline(always)]
+pub fn unit_rows<T: Scalar, D: InLanes<T>>() -> D {
+    let (mut seed, mut row) = (D::empty_tangent(), 0);
+    _ = seed.each_float(
+        #[inline(always)]
+        |adjoint| {
+            *adjoint = Lanes::from_fn(|lane| if lane == row { T::one() } else { T::zero() });
+            row += 1;
+        },
+    );
+    seed
+}
+
+/// Writes the first `rows` lanes of `gradient` to `entries`, row by row, and says whether they are surely finite.
+#[inline(always)]
+pub fn write_rows<T: Scalar, D: InLanes<T>, E: Scalar>(
+    mode: impl Mode,
+    mut gradient: D,
+    rows: usize,
+    entries: &mut [E],
+) -> bool {
+    let (cols, mut col, mut sum) = (size_of::<D>() / size_of::<Lanes<T>>(), 0, Lanes::from_fn(|_| -T::zero()));
+    let entries = &mut entries[..rows * cols];
+    _ = gradient.each_float(
+        #[inline(always)]
+        |column| {
+            (0..rows).for_each(|row| entries[row * cols + col] = E::narrowed(column[row].widened()));
+            (sum, col) = (Simd(mode).add(sum, *column), col + 1);
+        },
+    );
+    (0..rows).all(|row| sum[row].is_finite())
+}
