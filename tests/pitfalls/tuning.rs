@@ -141,3 +141,22 @@ fn a_search_finds_its_winners_in_any_block() {
         assert_eq!(spread::value_and_grad(&x), (3.0, wanted));
     }
 }
+
+#[test]
+fn a_late_seed_scales_only_what_its_loop_has_added() {
+    #[differentiable(wrt(x, y))]
+    fn spread(x: &[f64], y: &[f64], weights: &[f64]) -> f64 {
+        let mut sum = 0.0;
+        for i in 0..x.len() {
+            sum += weights[i] * (x[i] * y[i]).exp();
+        }
+        sum.ln()
+    }
+    #[differentiable]
+    fn f(x: &[f64]) -> f64 {
+        let weights = [0.5, 1.0, 2.0];
+        // The second call finds the first one's gradient in one of its slots.
+        spread(&x[..3], &[0.3, 0.2, 0.1], &weights) + 2.0 * spread(&x[1..4], &x[3..], &weights)
+    }
+    agrees!(f);
+}

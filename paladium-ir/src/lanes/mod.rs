@@ -93,6 +93,7 @@ pub fn reverse(function: &mut Function) -> (Sweeps, Outcome, DottedSweeps) {
     let mut sweeps = untuned(function, Extremes::SkipLosers);
     let dotted = forward(function, &sweeps, Some(|vars, joint| drop(loops::run_in_lanes(vars, joint))));
     sweeps.tidy(&mut function.vars);
+    tune::scale_in_place(&mut function.vars, &mut sweeps.joint);
 
     let loops = loops::run_in_lanes(&mut function.vars, &mut sweeps.joint);
     let innermost = innermost::run_in_lanes(&mut function.vars, &mut [&mut sweeps.joint]);

@@ -2,6 +2,7 @@
 
 mod affine;
 mod factors;
+mod in_place;
 mod order;
 mod rows;
 mod skips;
@@ -11,6 +12,7 @@ mod sums;
 mod views;
 
 pub use affine::Strides;
+pub use in_place::scale_in_place;
 pub use order::is_independent;
 pub use strips::set_terms_aside;
 pub use views::{take_plain_views, take_views_for_groups};

@@ -19,7 +19,8 @@ pub struct Tape {
     base: NonNull<u64>,
     top: usize,
     free: usize,
-    lines: Vec<Line>,
+        /// `Drop` hands them on. Code to free them would keep that from being inlined, and an unused tape from vanishing.
+    lines: ManuallyDrop<Vec<Line>>,
     /// Each has a word, so they are dropped with the words, and a tape that is never used costs nothing.
     pub(super) parcels: ManuallyDrop<Vec<Parcel>>,
     /// The guesses that a sweep may make, which are none unless it can be repeated.
@@ -35,7 +36,7 @@ impl Default for Tape {
     #[inline(always)]
     fn default() -> Tape {
         let (base, parcels) = (NonNull::<Line>::dangling().cast(), ManuallyDrop::default());
-        Tape { base, top: 0, free: 0, lines: Vec::new(), parcels, allowed: 0, failed: 0 }
+        Tape { base, top: 0, free: 0, lines: ManuallyDrop::default(), parcels, allowed: 0, failed: 0 }
     }
 }
 
@@ -200,11 +201,11 @@ impl Tape {
         if count > self.free {
             // By value, so that the tape itself can live in registers. A panic leaves it empty.
             let (top, _) = (core::mem::take(&mut self.top), core::mem::take(&mut self.free));
-            let lines = core::mem::take(&mut self.lines);
+            let lines = core::mem::take(&mut *self.lines);
             // SAFETY: `base` has `top` words, and without lines they are not this tape's to move.
             let outside =
                 if lines.is_empty() { unsafe { core::slice::from_raw_parts(self.base.as_ptr(), top) } } else { &[] };
-            self.lines = grown(lines, outside, top, count);
+            *self.lines = grown(lines, outside, top, count);
             self.base = NonNull::new(self.lines.as_mut_ptr()).unwrap_or(NonNull::dangling()).cast();
             (self.top, self.free) = (top, self.lines.len() * WORDS_IN_A_LINE - top);
             // SAFETY: `grown` has left this much room. Knowing it, the optimiser drops the next checks on both paths.
@@ -235,7 +236,8 @@ impl Drop for Tape {
     #[inline(always)]
     fn drop(&mut self) {
         if !self.lines.is_empty() {
-            keep_spare(core::mem::take(&mut self.lines), core::mem::take(&mut *self.parcels));
+            // SAFETY: neither is used again.
+            unsafe { keep_spare(ManuallyDrop::take(&mut self.lines), ManuallyDrop::take(&mut self.parcels)) };
         }
     }
 }
