@@ -73,9 +73,6 @@ mod program {
         }
     }
 
-    const GRAVITY: Vec3 = Vec3 { x: 0.0, y: 0.0, z: -9.8 };
-    const TARGET: Vec3 = Vec3 { x: 10.0, y: 0.0, z: 3.0 };
-
     /// A softened gravitational potential, over all pairs.
     pub fn potential(atoms: &[Vec3]) -> f64 {
         let mut total = 0.0;
@@ -102,9 +99,9 @@ mod program {
     pub fn miss(mut ball: Body, spin: Vec3, steps: usize) -> f64 {
         for _ in 0..steps {
             let drag = ball.velocity * (-0.02 * ball.velocity.length());
-            ball.advance(GRAVITY + drag + spin.cross(ball.velocity), 1e-4);
+            ball.advance(Vec3::new(0.0, 0.0, -9.8) + drag + spin.cross(ball.velocity), 1e-4);
         }
-        (ball.position - TARGET).length()
+        (ball.position - Vec3::new(10.0, 0.0, 3.0)).length()
     }
 }
 

@@ -7,7 +7,8 @@ use std::collections::HashMap;
 
 use crate::rules::Prim;
 use crate::{
-    Atom, Block, Comparison, Expr, IntOp, Kind, Mutability, Place, Sign, Step, Stmt, TangentInfo, Ty, Use, Var, Vars, use_counts,
+    Atom, Block, Comparison, Expr, IntOp, Kind, Mutability, Place, Sign, Step, Stmt, TangentInfo, Ty, Use, Var, Vars,
+    use_counts,
 };
 
 /// The statements that scale a tangent and add it to a slot.
@@ -28,19 +29,21 @@ pub fn scale_in_place(vars: &mut Vars, block: &mut Block) {
         let Some(start) = block.iter().position(|stmt| stmt.defined() == [scaling.own]) else { continue };
         if is_undisturbed(&scaling, &block[start + 1..at], &counts) {
             rewrite(vars, &scaling, block, start, at);
- return scale_in_place(vars, block);
+            return scale_in_place(vars, block);
         }
     }
 }
 
 fn scaling(vars: &Vars, stmts: &[Stmt]) -> Option<Scaling> {
-    let [Stmt::Let(_, Expr::Scaled(Atom::Var(own), factor)), Stmt::If(Atom::Var(wanted), then, _), ..] = stmts else { return None };
+    let [Stmt::Let(_, Expr::Scaled(Atom::Var(own), factor)), Stmt::If(Atom::Var(wanted), then, _), ..] = stmts else {
+        return None;
+    };
     let [Stmt::Accumulate(slot, ..)] = then.as_slice() else { return None };
     let (types, slot) = (&vars.types, slot.whole()?);
     let &Kind::Ref(slice, Mutability::Shared) = types.kind(vars[slot].ty) else { return None };
     let float = types.resolve(types.project(slice, &Step::Index(Atom::index(0))));
     // A dual's `==` reads its value alone.
- let is_alike = matches!(float, Ty::F32 | Ty::F64) && float == types.resolve(vars.atom_ty(*factor));
+    let is_alike = matches!(float, Ty::F32 | Ty::F64) && float == types.resolve(vars.atom_ty(*factor));
     (types.is_slice(slice) && is_alike).then_some(Scaling { own: *own, factor: *factor, slot, wanted: *wanted, float })
 }
 
@@ -85,7 +88,8 @@ fn rewrite(vars: &mut Vars, scaling: &Scaling, block: &mut Block, start: usize, 
 fn test_for_zeros(vars: &mut Vars, &Scaling { slot, wanted, float, .. }: &Scaling, len: Atom, out: &mut Block) -> Atom {
     let (all, counter, mut body) = (vars.add_mutable("is_zero", Ty::BOOL), vars.add(Ty::USIZE), Block::new());
     let item = vars.define(&mut body, float, Expr::Read(Place::from(slot).at(counter)));
-    let is_zero = vars.define(&mut body, Ty::BOOL, Expr::Compare(Comparison::Equal, item.into(), Atom::float(0.0, float)));
+    let is_zero =
+        vars.define(&mut body, Ty::BOOL, Expr::Compare(Comparison::Equal, item.into(), Atom::float(0.0, float)));
     let so_far = vars.define(&mut body, Ty::BOOL, Expr::Read(all.into()));
     let both = vars.define(&mut body, Ty::BOOL, Expr::Int(IntOp::Min, so_far.into(), is_zero.into()));
     body.push(Stmt::Store(all.into(), both.into()));

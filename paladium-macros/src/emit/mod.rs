@@ -8,6 +8,7 @@ mod content;
 mod contract;
 mod dots;
 mod dotted;
+mod effects;
 mod entries;
 mod explain;
 mod expr;

@@ -102,14 +102,14 @@ impl Derivatives {
             let (generics, bounds) = (&interface.generics, interface.bounds());
             (
                 quote!(impl #generics #rt::sketch::Sketched<#key> for #owner #bounds),
-                quote!(#sweeps.is_repeatable(#rt::witness() as #site, query);),
+                quote!(#sweeps.is_repeatable(#rt::witness() as #site, query)),
             )
         } else if sketch.links.is_empty() && self.signature.owner.is_none() {
             let text = &sketch.text;
-            (quote!(impl #rt::sketch::Sketched<#key> for #owner), quote!(query.offer(#text);))
+            (quote!(impl #rt::sketch::Sketched<#key> for #owner), quote!(query.offer(#text); false))
         } else {
             return None;
         };
-        Some(quote!(#head { #[inline] fn sketch(query: #rt::Query) { #body } }))
+        Some(quote!(#head { #[inline] fn answer(query: #rt::Query) -> bool { #body } }))
     }
 }

@@ -1,6 +1,6 @@
 //! The bodies of the contract's functions, for a function that has been differentiated.
 
-use paladium_ir::{Block, DottedSweeps, Effect, Expr, Function, Snippet, Stmt, Sweeps, Var, contains};
+use paladium_ir::{Block, DottedSweeps, Function, Snippet, Stmt, Sweeps, Var};
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote};
 
@@ -68,11 +68,8 @@ impl<'a> Writer<'a> {
 
     /// Says whether the function can run twice, or hands over its sketch.
     fn is_repeatable(&mut self, sketch: Option<&Sketch>) -> TokenStream {
-        let has_effects = contains(&self.function.body, |stmt| match stmt {
-            Stmt::Let(_, Expr::Foreign(foreign)) | Stmt::Run(foreign, _) => foreign.effect == Effect::Unknown,
-            Stmt::Call(call) => call.args.iter().any(|arg| matches!(arg, paladium_ir::Arg::Inline(_))),
-            _ => false,
-        });
+        let Interface { rt, signature, .. } = self.interface;
+        let host_calls = super::effects::host_calls(rt, signature, self.printer.host, &self.function.body);
         // Calling itself adds no effect, and would use up the depth.
         let (name, is_free) = (&self.interface.function.sig.ident, self.interface.signature.owner.is_none());
         let is_other = |snippet: &Snippet| !matches!(&self.printer.host.callees[snippet].target, Target::Function(path) if is_free && path.is_ident(name));
@@ -82,13 +79,16 @@ impl<'a> Writer<'a> {
                 others.extend(if let Stmt::Call(call) = stmt { Some(call.callee) } else { None }.filter(is_other))
             });
         });
-        let ([query, mode], rt) = (["query", "mode"].map(|part| self.printer.fixed(part)), &self.interface.rt);
-        let asks_callees = !has_effects && !others.is_empty();
-        let answer = if asks_callees {
-            let each = others.iter().map(|&callee| self.printer.is_repeatable(callee, quote!(#query.deeper())));
-            quote!(#query.goes_deeper() #(&& #each)*)
-        } else {
-            quote!(!#has_effects)
+        let [query, mode] = ["query", "mode"].map(|part| self.printer.fixed(part));
+        let asks_callees = host_calls.is_some() && !others.is_empty();
+        let asks_host = host_calls.as_ref().is_some_and(|calls| !calls.is_empty());
+        let answer = match host_calls {
+            Some(calls) if asks_callees || asks_host => {
+                let each = others.iter().map(|&callee| self.printer.is_repeatable(callee, quote!(#query.deeper())));
+                let import = asks_host.then(|| quote!(use #rt::sketch::LinksNothing as _;));
+                quote!(#import #query.goes_deeper() #(&& #each)* #(&& #calls.is_repeatable(#query.deeper()))*)
+            }
+            calls => calls.is_some().into_token_stream(),
         };
         let replays = asks_callees || sketch.is_some_and(|sketch| sketch.links.need_replay());
         self.printer.probes = sketch.map(|sketch| sketch.links.probes.clone()).unwrap_or_default();
@@ -97,7 +97,7 @@ impl<'a> Writer<'a> {
         let probes = std::mem::take(&mut self.printer.probes).into_values().filter(|probe| probe.is_replayed);
         let witnesses = probes.flat_map(|probe| probe.witnesses);
         let body = quote!(#(let #witnesses = #rt::witness();)* #replay #handover #answer);
-        if replays || sketch.is_some_and(|sketch| !sketch.links.is_empty()) {
+        if replays || asks_host || sketch.is_some_and(|sketch| !sketch.links.is_empty()) {
             self.finish(body)
         } else {
             quote!({ #body })

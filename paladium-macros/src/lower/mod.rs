@@ -60,6 +60,7 @@ use inlining::Inlining;
 pub use macros::as_match;
 pub use macros::is_observer;
 pub use nested::is_same_variable;
+pub use operator::is_compound;
 use result::Outcome;
 use scope::{Key, Scope};
 pub use standard::{FLOAT_CONSTANTS, libm_function};

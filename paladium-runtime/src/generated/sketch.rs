@@ -181,6 +181,12 @@ pub trait LinksNothing {
     fn link(&self, links: Links) {
         links.push(Link::Unknown);
     }
+
+    /// Nothing is known of a plain function's effects.
+    #[inline(always)]
+    fn is_repeatable(&self, _: Query) -> bool {
+        false
+    }
 }
 
 impl<T: ?Sized> LinksNothing for Probe<'_, T> {}
@@ -190,22 +196,22 @@ impl<T: ?Sized> LinksNothing for Probe<'_, T> {}
 /// `Key` is `()` on a free function's namesake, a [`Named`] for a method, and the row of an operator, which has a
 /// `Right` operand too.
 pub trait Sketched<Key, Right = ()> {
-    /// Asks the function for its sketch.
-    fn sketch(query: Query);
+    /// Asks the function for its sketch, or whether it is free of effects.
+    fn answer(query: Query) -> bool;
 }
 
 /// The key of the inherent function whose name has this hash.
 pub struct Named<const HASH: u64>;
 
 impl<const HASH: u64, T: Sketched<Named<HASH>>> Sketched<Named<HASH>> for &T {
-    fn sketch(query: Query) {
-        T::sketch(query);
+    fn answer(query: Query) -> bool {
+        T::answer(query)
     }
 }
 
 impl<const HASH: u64, T: Sketched<Named<HASH>>> Sketched<Named<HASH>> for &mut T {
-    fn sketch(query: Query) {
-        T::sketch(query);
+    fn answer(query: Query) -> bool {
+        T::answer(query)
     }
 }
 
@@ -246,8 +252,14 @@ impl<T: Sketched<Key, Right> + ?Sized, Key, Right> HostCall<T, Key, Right> {
     pub fn link(self, links: Links) {
         let query = links.callee();
         if self.is_meant {
-            T::sketch(query);
+            T::answer(query);
         }
+    }
+
+    /// Whether the callee is free of effects.
+    #[inline(always)]
+    pub fn is_repeatable(self, query: Query) -> bool {
+        self.is_meant && T::answer(query)
     }
 }
 

@@ -19,7 +19,7 @@ pub struct Tape {
     base: NonNull<u64>,
     top: usize,
     free: usize,
-        /// `Drop` hands them on. Code to free them would keep that from being inlined, and an unused tape from vanishing.
+    /// `Drop` hands them on. Code to free them would keep that from being inlined, and an unused tape from vanishing.
     lines: ManuallyDrop<Vec<Line>>,
     /// Each has a word, so they are dropped with the words, and a tape that is never used costs nothing.
     pub(super) parcels: ManuallyDrop<Vec<Parcel>>,

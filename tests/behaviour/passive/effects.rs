@@ -199,3 +199,56 @@ fn a_method_with_a_standard_name_may_change_its_receiver() {
     }
     agrees!(f);
 }
+
+#[test]
+fn a_passive_call_has_the_effects_of_its_callee() {
+    use paladium::__private::{Query, witness};
+
+    static CALLS: AtomicUsize = AtomicUsize::new(0);
+
+    #[derive(Clone, Copy, Differentiable)]
+    struct Scale(f64);
+
+    #[differentiable]
+    impl Scale {
+        fn new(by: f64) -> Scale {
+            Scale(by)
+        }
+
+        fn counted(by: f64) -> Scale {
+            CALLS.fetch_add(1, Ordering::Relaxed);
+            Scale(by)
+        }
+    }
+    #[differentiable]
+    fn doubled(x: f64) -> f64 {
+        2.0 * x
+    }
+    fn plain(x: f64) -> f64 {
+        CALLS.fetch_add(1, Ordering::Relaxed);
+        x
+    }
+    #[differentiable]
+    fn quiet(s: Scale) -> f64 {
+        let other = Scale::new(doubled(1.5));
+        (s.0 * s.0).sqrt() * other.0
+    }
+    #[differentiable]
+    fn through_a_constructor(s: Scale) -> f64 {
+        let other = Scale::counted(doubled(1.5));
+        (s.0 * s.0).sqrt() * other.0
+    }
+    #[differentiable]
+    fn through_an_argument(s: Scale) -> f64 {
+        let other = Scale::new(plain(3.0));
+        (s.0 * s.0).sqrt() * other.0
+    }
+    assert!(quiet::SWEEPS.is_repeatable(witness(), Query::effects(4)));
+    // At zero, an attempt without guards would have to be repeated.
+    let origin = Scale(0.0);
+    assert_eq!(
+        [quiet::grad(origin).0, through_a_constructor::grad(origin).0, through_an_argument::grad(origin).0],
+        [0.0; 3]
+    );
+    assert_eq!(CALLS.load(Ordering::Relaxed), 2);
+}
