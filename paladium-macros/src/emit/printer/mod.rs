@@ -382,7 +382,8 @@ impl<'a> Printer<'a> {
             if is_borrowed { Code(quote!(*#name), Level::Prefix) } else { Code(quote!(#name), Level::Primary) };
         let mut is_full = self.is_slice_slot(place.root);
         for (at, step) in place.path.iter().enumerate() {
-            is_full |= matches!(self.vars.types.kind(self.vars.types.referent(ty)), Kind::Seq(_, Storage::Array(_)));
+            is_full |= matches!(self.vars.types.kind(self.vars.types.referent(ty)), Kind::Seq(_, Storage::Array(_)))
+                || matches!(self.vars.types.name(ty), Some(Name::Lanes(_)));
             let base = if at == 0 { quote!(#name) } else { code.clone().within(Level::Primary) };
             code = match *step {
                 Step::Index(index) => match self.index(index) {
