@@ -105,7 +105,7 @@ impl Widener<'_> {
     pub(super) fn scalar(&mut self, ty: Ty, expr: Expr, out: &mut Block) -> Result<Expr, Obstacle> {
         let value = match expr {
             Expr::Zero => return Ok(expr),
- Expr::Clone(place) => return self.scalar(ty, Expr::Read(place), out),
+            Expr::Clone(place) => return self.scalar(ty, Expr::Read(place), out),
             Expr::Atom(atom) | Expr::Detach(atom) if self.vars.types.is_scalar(self.vars.atom_ty(atom)) => {
                 self.spread(atom, out)?
             }

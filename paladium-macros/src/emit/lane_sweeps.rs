@@ -28,40 +28,11 @@ pub fn items(
 ) -> Option<TokenStream> {
     let mut writer = Writer { lanes, krate, printer };
     let (rt, attributes) = (writer.printer.rt.clone(), super::contract::attributes());
-    let [
-        mode,
-        tape,
-        saved,
-        given,
-        again,
-        dots,
-        slots,
-        seed,
-        depth,
-        args,
-        site,
-        dot_tape,
-        saved_dots,
-        slot_dots,
-        seed_dot,
-    ] = [
-        "mode",
-        "tape",
-        "saved",
-        "given",
-        "again",
-        "dots",
-        "slots",
-        "seed",
-        "depth",
-        "args",
-        "site",
-        "dot_tape",
-        "saved_dots",
-        "slot_dots",
-        "seed_dot",
-    ]
-    .map(|part| writer.printer.fixed(part));
+    let [mode, tape, saved, given, again, dots, slots, seed] =
+        ["mode", "tape", "saved", "given", "again", "dots", "slots", "seed"].map(|part| writer.printer.fixed(part));
+    let [depth, args, site, dot_tape, saved_dots, slot_dots, seed_dot] =
+        ["depth", "args", "site", "dot_tape", "saved_dots", "slot_dots", "seed_dot"]
+            .map(|part| writer.printer.fixed(part));
     let printer = &writer.printer;
     let types: Vec<_> = lanes.params.iter().map(|&param| printer.spell(printer.vars[param].ty)).collect();
     let generics = lanes.params.iter().filter_map(|&param| {
@@ -301,22 +272,10 @@ impl<'a> Writer<'a> {
 
     /// The joint sweep as the other two.
     fn split(&mut self) -> TokenStream {
-        let [site, mode, tape, dot_tape, args, dots, slots, slot_dots, seed, seed_dot, mark, dot_mark, result] = [
-            "site",
-            "mode",
-            "tape",
-            "dot_tape",
-            "args",
-            "dots",
-            "slots",
-            "slot_dots",
-            "seed",
-            "seed_dot",
-            "start",
-            "dot_start",
-            "value",
-        ]
-        .map(|part| self.printer.fixed(part));
+        let [site, mode, tape, args, dots, slots, seed, result] =
+            ["site", "mode", "tape", "args", "dots", "slots", "seed", "value"].map(|part| self.printer.fixed(part));
+        let [dot_tape, slot_dots, seed_dot, mark, dot_mark] =
+            ["dot_tape", "slot_dots", "seed_dot", "start", "dot_start"].map(|part| self.printer.fixed(part));
         let (rt, option, has_dots) =
             (self.printer.rt.clone(), quote!(::core::option::Option), self.lanes.dots.is_some());
         let names: Vec<_> = self.lanes.params.iter().map(|&param| self.printer.name(param)).collect();

@@ -1,7 +1,7 @@
 //! Finds a callee's sweeps in lanes, which only some functions have.
 //!
-//! With dots, the tapes, the slots, the seed and the result are each a pair, whose second part is for the dots. Without,
-//! the dots of the arguments are `()`.
+//! With dots, the tapes, the slots, the seed and the result are each a pair, whose second part is for the dots.
+//! Without, the dots of the arguments are `()`.
 
 use super::{Mode, Witness};
 
@@ -41,13 +41,22 @@ macro_rules! stand_ins {
             false
         }
 
-        $vis fn $forward<A, Y>(self, _: Witness<(A, Y)>, _: impl Mode, _tapes: impl Sized, _given: impl Sized, _args: A, _dots: impl Sized) -> $result {
+        $vis fn $forward<A, Y>(
+            self, _: Witness<(A, Y)>, _: impl Mode, _tapes: impl Sized, _given: impl Sized, _args: A, _dots: impl Sized,
+        ) -> $result {
             super::never()
         }
 
-        $vis fn $backward<A, Y>(self, _: Witness<(A, Y)>, _: impl Mode, _saved: impl Sized, _again: impl Sized, _dots: impl Sized, _slots: impl Sized, _seed: $result) {}
+        $vis fn $backward<A, Y>(
+            self, _: Witness<(A, Y)>, _: impl Mode, _saved: impl Sized, _again: impl Sized, _dots: impl Sized,
+            _slots: impl Sized, _seed: $result,
+        ) {
+        }
 
-        $vis fn $fused<A, Y>(self, _: Witness<(A, Y)>, _: impl Mode, _tapes: impl Sized, _args: A, _dots: impl Sized, _slots: impl Sized, _seed: $result) -> $result {
+        $vis fn $fused<A, Y>(
+            self, _: Witness<(A, Y)>, _: impl Mode, _tapes: impl Sized, _args: A, _dots: impl Sized,
+            _slots: impl Sized, _seed: $result,
+        ) -> $result {
             super::never()
         }
     )*};

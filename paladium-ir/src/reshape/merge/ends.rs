@@ -168,9 +168,11 @@ impl Writer<'_> {
             return Some(value);
         }
         let last = self.last_version(sequence, item);
-        let is_ahead = |lead: i128| item >= Position::End(self.times.1 + lead);
-        let is_intact =
-            !is_late || last.is_none_or(|last| is_ahead(self.pipeline.lead(last).unwrap_or(i128::from(i32::MIN))));
+        let is_unstored = |write: usize| match self.pipeline.lead(write) {
+            Some(lead) => item >= self.span(lead).end,
+            None => matches!(item, Position::End(_)),
+        };
+        let is_intact = !is_late || last.is_none_or(is_unstored);
         (key.1.is_none() && is_intact).then_some(())?;
         let index = self.index(item, out);
         let value = self.load(sequence, index, last.is_some(), out);
