@@ -6,8 +6,9 @@ use super::facts::{self, Facts};
 use crate::tune::Strides;
 use crate::{Block, Effect, Expr, Foreign, Input, Kind, Place, Stmt, Ty, Var, Vars};
 
-/// The most loops in a run.
-const MOST_LOOPS: usize = 24;
+/// The most stages in a run, and the most statements of any kind.
+const MOST_STAGES: usize = 64;
+const LONGEST: usize = 256;
 
 /// Neighbouring statements.
 pub struct Run {
@@ -24,6 +25,10 @@ impl Run {
     pub fn from_start_of(vars: &Vars, facts: &Facts, block: &[Stmt]) -> Vec<Run> {
         let (mut before, mut stages, mut runs) = (Block::new(), Block::new(), Vec::new());
         let (mut touched, mut loops) = (HashSet::new(), 0);
+        let block = &block[..block.len().min(LONGEST)];
+        if block.iter().filter(|stmt| stmt.is_loop()).count() < 2 {
+            return runs;
+        }
         for stmt in block {
             let mut is_free = true;
             stmt.mentions(&mut |var| {
@@ -34,7 +39,9 @@ impl Run {
                 continue;
             }
             loops += usize::from(stmt.is_loop());
-            if loops > MOST_LOOPS || !is_stage(vars, facts, stmt) || stages.is_empty() && matches!(stmt, Stmt::Let(..))
+            if stages.len() == MOST_STAGES
+                || !is_stage(vars, facts, stmt)
+                || stages.is_empty() && matches!(stmt, Stmt::Let(..))
             {
                 break;
             }
