@@ -54,9 +54,10 @@ pub fn note_result(signature: &syn::Signature) {
         is_array;
 }
 
-/// Whether the function of this name is known to return an array, whose `map` is not that of an `Option`.
-pub fn gives_array(name: &str) -> bool {
-    GIVES_ARRAY.lock().unwrap_or_else(PoisonError::into_inner).get(name) == Some(&true)
+/// Whether the function at `path` is known to return an array, whose `map` is not that of an `Option`.
+pub fn gives_array(path: &syn::Path) -> bool {
+    let known = GIVES_ARRAY.lock().unwrap_or_else(PoisonError::into_inner);
+    path.get_ident().is_some_and(|name| known.get(&name.to_string()) == Some(&true))
 }
 
 /// A struct with named fields, as text, since tokens do not outlive an expansion.

@@ -28,8 +28,17 @@ const INERT: &str = "allow deny doc expect forbid inline must_use rustfmt warn d
 /// Those that may also stand on what encloses it.
 const INERT_OUTSIDE: &str = "cfg test ignore should_panic kernel";
 
-/// Functions, by name, as text: tokens do not outlive an expansion.
-pub type Siblings = Arc<BTreeMap<String, String>>;
+/// A function that may be inlined.
+pub struct Sibling {
+    /// Its source, since tokens do not outlive an expansion.
+    pub text: String,
+    /// The number of tokens in its body.
+    pub size: usize,
+    pub fingerprint: u64,
+}
+
+/// Such functions, by name.
+pub type Siblings = Arc<BTreeMap<String, Sibling>>;
 
 /// What is known of a source file.
 #[derive(Default)]
@@ -94,7 +103,9 @@ impl Reader {
     fn among<'a>(&mut self, items: impl Iterator<Item = &'a syn::Item>, read: impl FnOnce(&mut Self)) {
         let sibling = |item: &syn::Item| match item {
             syn::Item::Fn(function @ syn::ItemFn { sig, block, .. }) if self.may_inline(function) => {
-                Some((sig.ident.to_string(), quote!(#sig #block).to_string()))
+                let (text, size) = (quote!(#sig #block).to_string(), limits::count(block.to_token_stream()));
+                (size <= LONGEST)
+                    .then(|| (sig.ident.to_string(), Sibling { text, size, fingerprint: fingerprint(function) }))
             }
             _ => None,
         };
@@ -104,21 +115,20 @@ impl Reader {
         self.siblings = outer;
     }
 
-    /// Whether `function` is short, and differentiable with no option.
+    /// Whether `function` is differentiable with no option, and no other macro can have changed it.
     fn may_inline(&self, syn::ItemFn { attrs, sig, block, .. }: &syn::ItemFn) -> bool {
         let is_differentiable = match attrs.iter().find(|attribute| is_named(attribute, "differentiable")) {
             Some(mark) => matches!(mark.meta, syn::Meta::Path(_)),
             None => self.is_marked && words(&sig.inputs).iter().any(|word| is_one_of("f32 f64", word)),
         };
         let is_allowed = |attribute| is_listed(INERT, attribute) && words(attribute) != ["inline", "never"];
-        let body = block.to_token_stream();
+
         is_differentiable
             && attrs.iter().all(is_allowed)
             && sig.generics.params.is_empty()
             && Signature::is_declarable(sig)
             && !sig.output.to_token_stream().to_string().contains('&')
-            && !body.to_string().contains('#')
-            && limits::count(body) <= LONGEST
+            && !block.to_token_stream().to_string().contains('#')
     }
 }
 

@@ -173,6 +173,61 @@ fn an_inlined_callee_has_its_own_arguments_and_its_own_return() {
     holds!(f);
 }
 
+#[test]
+fn an_inlined_call_gives_types_and_coerces_as_a_call_does() {
+    #[differentiable]
+    fn weigh(w: &[f32; 2], x: f64) -> f64 {
+        w[0] as f64 * x
+    }
+    #[differentiable]
+    fn first(x: f64, _: f64) -> f64 {
+        x
+    }
+    #[differentiable]
+    fn pair(x: f64) -> [f64; 2] {
+        [x, x * x]
+    }
+    #[differentiable]
+    fn spend(v: &mut [f64; 2]) -> f64 {
+        v[0] *= v[1];
+        v[0]
+    }
+    #[differentiable]
+    fn flat(a: &[f64; 2], by: f64) -> f64 {
+        let mut v = *a;
+        v[1] = by;
+        v[0] * v[1]
+    }
+    #[differentiable(wrt(x))]
+    #[allow(clippy::needless_borrow)]
+    fn f(x: f64, p: &mut [f64; 2]) -> f64 {
+        let w = [0.1, 0.2];
+        weigh(&w, x) + first(x, std::f64::consts::PI) + spend(&mut pair(x)) + flat(&p, x)
+    }
+    let mut p = [3.0, 4.0];
+    let (value, slope) = f::value_and_grad(2.0, &mut p);
+    assert_eq!((value, p), (f(2.0, &mut [3.0, 4.0]), [3.0, 4.0]));
+    assert!((slope - (f64::from(0.1_f32) + 16.0)).abs() < 1e-13, "{slope}");
+}
+
+#[test]
+fn a_count_may_come_from_an_earlier_stage() {
+    #[differentiable]
+    fn f(x: &[f64]) -> f64 {
+        let (mut a, mut b) = (x.to_vec(), vec![0.0; x.len()]);
+        a[0] = 3.5;
+        let n = a[0] as usize;
+        for i in 0..n {
+            a[i] *= 2.0;
+        }
+        for i in 0..n {
+            b[i] = a[i] * x[i];
+        }
+        b.iter().sum()
+    }
+    assert_eq!(f::grad(&[1.0, 2.0, 3.0, 4.0]), [7.0, 8.0, 12.0, 0.0]);
+}
+
 #[differentiable]
 fn cross(a: [f64; 3], b: [f64; 3]) -> [f64; 3] {
     std::array::from_fn(|i| a[(i + 1) % 3] * b[(i + 2) % 3] - a[(i + 2) % 3] * b[(i + 1) % 3])
@@ -219,4 +274,13 @@ fn rows_in_lanes_take_either_float() {
     }
     assert_eq!(polar::jacobian(2.0_f32, 0.0).as_slice(), [1.0, 0.0, 0.0, 2.0]);
     assert_eq!(polar::jacobian(2.0_f64, 0.0).as_slice(), [1.0, 0.0, 0.0, 2.0]);
+}
+
+#[test]
+fn the_columns_of_picked_fields_keep_their_order() {
+    #[differentiable(wrt(p.1, p.0))]
+    fn f(p: (f64, f64)) -> [f64; 2] {
+        [p.0 * p.0, 3.0 * p.1]
+    }
+    assert_eq!(f::jacobian((2.0, 5.0)).as_slice(), [0.0, 4.0, 3.0, 0.0]);
 }

@@ -1,4 +1,6 @@
 //! The dots of what a sweep saves, which go on a tape of their own.
+//!
+//! The dots of a slice are pushed and popped straight after the slice, by which lanes tell whose they are.
 
 use super::Dotter;
 use crate::partial::Signed;

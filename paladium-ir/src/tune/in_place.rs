@@ -35,10 +35,15 @@ pub fn scale_in_place(vars: &mut Vars, block: &mut Block) {
 }
 
 fn scaling(vars: &Vars, stmts: &[Stmt]) -> Option<Scaling> {
-    let [Stmt::Let(_, Expr::Scaled(Atom::Var(own), factor)), Stmt::If(Atom::Var(wanted), then, _), ..] = stmts else {
+    let [Stmt::Let(scaled, Expr::Scaled(Atom::Var(own), factor)), Stmt::If(Atom::Var(wanted), then, otherwise), ..] =
+        stmts
+    else {
         return None;
     };
-    let [Stmt::Accumulate(slot, ..)] = then.as_slice() else { return None };
+    let slot = match (then.as_slice(), otherwise.as_slice()) {
+        ([Stmt::Accumulate(slot, Sign::Plus, Atom::Var(term))], []) if term == scaled => slot,
+        _ => return None,
+    };
     let (types, slot) = (&vars.types, slot.whole()?);
     let &Kind::Ref(slice, Mutability::Shared) = types.kind(vars[slot].ty) else { return None };
     let float = types.resolve(types.project(slice, &Step::Index(Atom::index(0))));

@@ -1,18 +1,18 @@
 //! Whether a function has effects, as far as its host code shows.
 //!
-//! A call that is given no differentiated value is host code, which may do anything. But its callee may well be
-//! differentiable, as `Vec3::new` is, and can then be asked.
+//! A call that is given no differentiated value is host code, which may do anything. But a function of a type in the
+//! signature, such as `Vec3::new`, may well be differentiable, and can then be asked. A free function cannot: a plain
+//! one may hide a differentiable one, whose type would still show.
 
 use paladium_ir::{Arg, Block, Effect, Expr, Stmt};
 use proc_macro2::TokenStream;
 use quote::quote;
+use syn::ext::IdentExt;
 use syn::visit::{self, Visit};
 
-use super::sketch::namesake;
+use crate::HAS_STD;
 use crate::host::Host;
 use crate::signature::Signature;
-use crate::written::is_one_of;
-use crate::{HAS_STD, census};
 
 /// The functions that `body` calls as host code, each as a `HostCall`, unless it may have other effects.
 pub fn host_calls(rt: &TokenStream, signature: &Signature, host: &Host, body: &Block) -> Option<Vec<TokenStream>> {
@@ -65,18 +65,9 @@ impl Calls<'_> {
 
     fn callee(&self, function: &syn::Expr) -> Option<TokenStream> {
         let syn::Expr::Path(syn::ExprPath { qself: None, path, .. }) = function else { return None };
-        let (rt, names) = (self.rt, path.segments.iter().map(|segment| segment.ident.to_string()).collect::<Vec<_>>());
-        let is_plain = |name: &String| name.starts_with(char::is_lowercase);
-        match &names[..] {
-            [_, name] if self.types.0.contains(&path.segments[0].ident) => {
-                let owner = &path.segments[0].ident;
-                Some(quote!(#rt::witness::<#owner>().method::<{ #rt::key(#name) }>()))
-            }
-            [first, rest @ ..] if rest.is_empty() || is_one_of("crate self super", first) => {
-                (names.iter().all(is_plain) && !census::may_hide(path)).then(|| namesake(rt, path))
-            }
-            _ => None,
-        }
+        let (rt, [owner, name]) = (self.rt, <[_; 2]>::try_from(path.segments.iter().collect::<Vec<_>>()).ok()?);
+        let (owner, name) = (&owner.ident, name.ident.unraw().to_string());
+        self.types.0.contains(owner).then(|| quote!(#rt::witness::<#owner>().method::<{ #rt::key(#name) }>()))
     }
 }
 

@@ -138,7 +138,7 @@ impl Lowerer {
         }
         let gives_unit = matches!(target, Target::Operator { assigns: true, .. });
         let ty = self.fresh(Kind::Opaque);
-        let gives_array = matches!(target, Target::Function(_)) && crate::census::gives_array(&target.name());
+        let gives_array = matches!(&target, Target::Function(path) if crate::census::gives_array(path));
         self.evidence.arrays.extend(gives_array.then_some(ty));
         let (callee, result) = (self.host.add(quote!()), (!gives_unit).then(|| self.vars.add(ty)));
         let (fuses, rereads) = match &target {

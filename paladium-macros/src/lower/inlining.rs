@@ -6,14 +6,14 @@
 use std::collections::BTreeMap;
 
 use paladium_ir::{Effect, Expr, Kind, Stmt, Ty, contains};
-use quote::{ToTokens, quote};
+use quote::quote;
 
 use super::block::Facts;
+use super::pattern::names;
 use super::value::Val;
 use super::{Hint, Lowerer, Res};
 use crate::host::words;
-use crate::limits;
-use crate::siblings::{Siblings, fingerprint};
+use crate::siblings::{Sibling, Siblings};
 
 /// How many tokens inlining may add to a function.
 const BUDGET: usize = 3000;
@@ -43,27 +43,30 @@ impl Lowerer {
     /// The value of a call, if its callee is inlined.
     pub(super) fn inline_sibling(&mut self, path: &syn::ExprPath, args: &[Val]) -> Option<Res<Val>> {
         let name = path.path.get_ident().filter(|_| path.qself.is_none())?.to_string();
-        let text = self.inlining.siblings.get(&name).filter(|_| !self.hindsight.called.contains(&name))?;
+        let siblings = self.inlining.siblings.clone();
+        let Sibling { text, size, fingerprint } =
+            siblings.get(&name).filter(|_| !self.hindsight.called.contains(&name))?;
         let callee: syn::ItemFn = syn::parse_str(text).ok()?;
-        let size = limits::count(callee.block.to_token_stream());
         if self.inlining.open.contains(&name) || self.inlining.spent + size > BUDGET || !self.fits(&callee, args) {
             return None;
         }
         self.inlining.spent += size;
-        self.inlining.done.insert(name.clone(), fingerprint(&callee));
+        self.inlining.done.insert(name.clone(), *fingerprint);
         self.inlining.open.push(name);
-        let (start, errors, items) = (self.block.len(), self.errors.len(), self.host.items.len());
+        let (caller, errors, items) = (std::mem::take(&mut self.block), self.errors.len(), self.host.items.len());
         let result = self.inline_body(&callee, args.to_vec());
+        let (body, name) = (std::mem::replace(&mut self.block, caller), self.inlining.open.pop());
+
         let is_clean = result.is_ok() && self.errors.len() == errors && self.host.items.len() == items;
-        let name = self.inlining.open.pop();
-        let (body, depth) = (&self.block[start..], loop_depth(&self.block[start..]));
+        let depth = loop_depth(&body);
         if !is_clean
             || depth > usize::from(self.inlining.takes_loops)
-            || contains(body, |stmt| !self.is_arithmetic(stmt))
+            || contains(&body, |stmt| !self.is_arithmetic(stmt))
         {
             self.hindsight.called.extend(name);
         }
         self.inlining.has_loops |= depth > 0;
+        self.block.extend(body);
         Some(result)
     }
 
@@ -75,14 +78,27 @@ impl Lowerer {
             syn::GenericParam::Lifetime(_) => None,
         });
         let (own, named): (Vec<String>, _) = (own.collect(), words(callee));
-        let is_known = |(input, arg): (&syn::FnArg, &Val)| {
-            let syn::FnArg::Typed(input) = input else { return false };
-            let (declared, found) = (self.written(&input.ty), self.type_behind(arg));
-            self.is_numeric(declared) && (self.vars.types.is_scalar(declared) || self.is_numeric(found))
-        };
         !own.iter().any(|name| named.contains(name))
             && callee.sig.inputs.len() == args.len()
-            && callee.sig.inputs.iter().zip(args).all(is_known)
+            && callee.sig.inputs.iter().zip(args).all(|(input, arg)| self.takes_as_it_is(input, arg))
+    }
+
+    /// Whether `arg` is known to be what `input` declares. It then has that type, which may be written nowhere else.
+    fn takes_as_it_is(&mut self, input: &syn::FnArg, arg: &Val) -> bool {
+        let syn::FnArg::Typed(input) = input else { return false };
+        let declared = self.written(&input.ty);
+        let (declared, found) = match (self.kind(declared), arg) {
+            (Kind::Ref(target, _), Val::Ref(place, _)) => (target, self.place_ty(place)),
+            (Kind::Ref(..), _) | (_, Val::Ref(..) | Val::Shared(_)) => return false,
+            _ => (declared, self.type_behind(arg)),
+        };
+        let is_owned = |ty| self.is_numeric(ty) && !self.vars.types.may_borrow(ty);
+        let is_scalar = self.vars.types.is_scalar(declared) && !matches!(arg, Val::Ref(..));
+        let is_known = is_owned(declared) && (is_scalar || is_owned(found)) && !names(&input.pat).is_empty();
+        if is_known && !is_scalar {
+            self.vars.types.unify(declared, found);
+        }
+        is_known
     }
 
     fn inline_body(&mut self, callee: &syn::ItemFn, args: Vec<Val>) -> Res<Val> {
@@ -97,7 +113,14 @@ impl Lowerer {
         let outer = std::mem::replace(&mut self.facts, Facts::of(callee));
         let result = self.inline_library(code, args, Hint::None);
         self.facts = outer;
-        result
+        // A result is a temporary, which may be borrowed mutably.
+        match result? {
+            Val::Place(place) => {
+                let value = self.atom(Val::Place(place))?;
+                Ok(self.define(self.vars.atom_ty(value), Expr::Atom(value)).into())
+            }
+            result => Ok(result),
+        }
     }
 
     fn is_numeric(&self, ty: Ty) -> bool {

@@ -41,11 +41,14 @@ macro_rules! tuple {
 }
 super::for_tuples!(tuple);
 
-/// How many floats the result `Y` has, if each can have a lane of `T`.
+/// The most bytes of stack that the adjoints of a sweep may take.
+const LARGEST: usize = 1 << 16;
+
+/// How many floats the result `Y` has, if each can have a lane of `T`, and the `Adjoints` in lanes are not too large.
 #[inline(always)]
-pub fn rows_in_lanes<T: Scalar, Y>() -> Option<usize> {
+pub fn rows_in_lanes<T: Scalar, Y, Adjoints>() -> Option<usize> {
     let rows = size_of::<Y>() / size_of::<T>();
-    (suits_lanes::<T>() && (1..=WIDTH).contains(&rows)).then_some(rows)
+    (suits_lanes::<T>() && (1..=WIDTH).contains(&rows) && size_of::<Adjoints>() <= LARGEST).then_some(rows)
 }
 
 /// The seed in which each float is one in its own lane.

@@ -220,22 +220,18 @@ fn a_passive_call_has_the_effects_of_its_callee() {
             Scale(by)
         }
     }
-    #[differentiable]
-    fn doubled(x: f64) -> f64 {
-        2.0 * x
-    }
     fn plain(x: f64) -> f64 {
         CALLS.fetch_add(1, Ordering::Relaxed);
         x
     }
     #[differentiable]
     fn quiet(s: Scale) -> f64 {
-        let other = Scale::new(doubled(1.5));
+        let other = Scale::new(2.0 * 1.5);
         (s.0 * s.0).sqrt() * other.0
     }
     #[differentiable]
     fn through_a_constructor(s: Scale) -> f64 {
-        let other = Scale::counted(doubled(1.5));
+        let other = Scale::counted(2.0 * 1.5);
         (s.0 * s.0).sqrt() * other.0
     }
     #[differentiable]

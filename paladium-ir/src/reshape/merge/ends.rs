@@ -173,7 +173,9 @@ impl Writer<'_> {
             None => matches!(item, Position::End(_)),
         };
         let is_intact = !is_late || last.is_none_or(is_unstored);
-        (key.1.is_none() && is_intact).then_some(())?;
+        if key.1.is_some() || !is_intact {
+            return None;
+        }
         let index = self.index(item, out);
         let value = self.load(sequence, index, last.is_some(), out);
         self.values.insert(key, value);
@@ -234,7 +236,9 @@ impl Writer<'_> {
             let lead = producer.map_or_else(|| self.lead_of_load(sequence), |at| pipeline.lead(at))?;
             // A single item is stored before the loop runs, so the loop must not load it.
             let is_looped = pipeline.producer(sequence, end).is_some();
-            self.is_regular(sequence, if is_looped { read } else { end }, lead, producer).then_some(())?;
+            if !self.is_regular(sequence, if is_looped { read } else { end }, lead, producer) {
+                return None;
+            }
             let key = (sequence, pipeline.writers(sequence, read).next());
             let Chain { carried, .. } =
                 chains.entry(key).or_insert(Chain { sequence, producer, lead, carried: Vec::new() });

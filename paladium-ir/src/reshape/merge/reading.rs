@@ -23,6 +23,9 @@ pub fn read(vars: &mut Vars, facts: &Facts, run: &Run) -> Option<Pipeline> {
     let defined = run.stages.iter().flat_map(Stmt::defined).copied().collect();
     let mut reader = Reader { vars, facts, written, defined, origin: 0, pipeline };
     let Position::End(origin) = reader.likely(count, 0) else { return None };
+    if !reader.is_known_before(count) {
+        return None;
+    }
     reader.origin = origin;
     run.stages.iter().try_for_each(|stmt| reader.stage(stmt))?;
     Some(reader.pipeline)
@@ -59,7 +62,9 @@ impl Reader<'_> {
             let Some(item) = item.filter(|item| self.written.contains(&item.root)) else {
                 let mut strays = false;
                 stmt.mentions(&mut |var| strays |= self.written.contains(&var));
-                (!strays || matches!(stmt, Stmt::Let(_, Expr::Len(_)))).then_some(())?;
+                if strays && !matches!(stmt, Stmt::Let(_, Expr::Len(_))) {
+                    return None;
+                }
                 stage.touches.push(None);
                 stage.body.push(stmt);
                 continue;
@@ -128,14 +133,18 @@ impl Reader<'_> {
             }
             None => self.guess(index).map(|at| (at, at))?,
         };
-        (first >= Position::Start(0)).then_some(())?;
+        if first < Position::Start(0) {
+            return None;
+        }
         while let Some(&Step::Span { start, len }) = sequence.path.last() {
             let Position::Start(start) = self.guess(start)? else { return None };
             self.assume(Guess { position: last.plus(1), comparison: Comparison::LessOrEqual, atom: len })?;
             (first, last) = (first.plus(start), last.plus(start));
             sequence.path.pop();
         }
-        (sequence.path.iter().all(|step| *step == Step::Deref) && first.distance().abs() <= REACH).then_some(())?;
+        if sequence.path.iter().any(|step| *step != Step::Deref) || first.distance().abs() > REACH {
+            return None;
+        }
         let Pipeline { sequences, lengths, .. } = &mut self.pipeline;
         let at = sequences.iter().position(|known| known.root == sequence.root).unwrap_or(sequences.len());
         if at == sequences.len() {
@@ -152,7 +161,9 @@ impl Reader<'_> {
             Position::End(at) => Position::End(at - self.origin),
             start => start,
         };
-        (position.distance().abs() <= REACH && position >= Position::Start(0)).then_some(())?;
+        if position.distance().abs() > REACH || position < Position::Start(0) {
+            return None;
+        }
         let is_certain = atom == self.pipeline.count || atom.as_int().map(Position::Start) == Some(position);
         if !is_certain {
             self.assume(Guess { position, comparison: Comparison::Equal, atom })?;
@@ -163,7 +174,11 @@ impl Reader<'_> {
     fn assume(&mut self, guess: Guess) -> Option<()> {
         let guesses = &mut self.pipeline.guesses;
         guesses.extend((!guesses.contains(&guess)).then_some(guess));
-        guess.atom.var().is_none_or(|var| !self.defined.contains(&var)).then_some(())
+        self.is_known_before(guess.atom).then_some(())
+    }
+
+    fn is_known_before(&self, atom: Atom) -> bool {
+        atom.var().is_none_or(|var| !self.defined.contains(&var))
     }
 
     /// What `atom` would be if all the lengths that it is computed from were one.

@@ -97,22 +97,16 @@ impl Links {
 }
 
 /// Code that adds the free function at `path` to `links`, whether or not it has a namesake.
-pub fn namesake_link(rt: &TokenStream, path: &syn::Path, links: &Ident) -> TokenStream {
-    let function = namesake(rt, path);
-    quote!({ use #rt::sketch::LinksNothing as _; #function.link(#links) })
-}
-
-/// The free function at `path`, as a `HostCall`.
 ///
 /// A glob takes the namesake's variant, and is no error where the function shares its name with a module.
-pub fn namesake(rt: &TokenStream, path: &syn::Path) -> TokenStream {
+pub fn namesake_link(rt: &TokenStream, path: &syn::Path, links: &Ident) -> TokenStream {
     let mut path = path.clone();
     path.segments.iter_mut().for_each(|segment| segment.arguments = syn::PathArguments::None);
-    quote!(({
-        use #rt::sketch::{Unsketched as paladium_callee, Unsketched::PaladiumNamesake};
+    quote!({
+        use #rt::sketch::{LinksNothing as _, Unsketched as paladium_callee, Unsketched::PaladiumNamesake};
         {
             use #path as paladium_callee;
-            { use paladium_callee::*; #rt::witness_of(&PaladiumNamesake).function() }
+            { use paladium_callee::*; #rt::witness_of(&PaladiumNamesake).function().link(#links) }
         }
-    }))
+    })
 }

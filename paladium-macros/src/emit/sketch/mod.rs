@@ -30,7 +30,7 @@ use paladium_ir::{
 use proc_macro2::{Span, TokenStream};
 use syn::ext::IdentExt;
 
-pub use links::{Links, Probe, namesake, namesake_link};
+pub use links::{Links, Probe, namesake_link};
 
 use crate::host::{Host, Op, Target};
 use crate::lower::Lowered;
