@@ -168,7 +168,11 @@ impl Signature {
             if let Some(whole) = listed.iter().find(|listed| listed.field.is_none()).filter(|_| !picks.is_empty()) {
                 refuse(whole, &format!("`{written_name}` is listed both whole and by its fields"));
             }
-            let name = if written_name == "self" { format_ident!("self_") } else { written_name };
+            let mut name = if written_name == "self" { format_ident!("self_") } else { written_name };
+            if name == signature.ident {
+                // Generated code names the function where the parameter is in scope.
+                name.set_span(name.span().resolved_at(proc_macro2::Span::mixed_site()));
+            }
             parameters.push(Parameter {
                 pattern,
                 name,

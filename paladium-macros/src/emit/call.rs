@@ -147,7 +147,10 @@ impl Printer<'_> {
                     quote_spanned!(span=> if false { #located::same_function(#probe::own_or(0u8, #path), #probe::own_or(0u8, #rt::libm::#name)); })
                 });
                 let generics = turbofish(path);
-                (quote!(#generics #is_libms), quote!(#path))
+                // The stand-in for a function of `libm` has a check of its own.
+                let function =
+                    if is_libms.is_some() { quote!(#path) } else { locate(quote!(#alias::own_function(#path)), span) };
+                (quote!(#generics #is_libms), function)
             }
             Target::Nested { function, .. } => (TokenStream::new(), quote!(#function)),
             Target::Associated { path, of_trait } => {

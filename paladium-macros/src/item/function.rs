@@ -95,6 +95,14 @@ pub fn derivatives(
     if let Some(returned) = Callback::returned(&function.sig) {
         return maker::expand(function, &returned, &options, answers).unwrap_or_else(syn::Error::into_compile_error);
     }
+    // A type that has another name than its function cannot tell which that is.
+    let any_function = options.name.is_some().then(|| {
+        quote!(
+            fn own_function<F>(function: F) -> F {
+                function
+            }
+        )
+    });
     let (stem, is_lookalike) = (function.sig.ident.unraw().to_string(), is_lookalike(&function));
     let Some(derivatives) = differentiate(function, options, Context { answers, ..Context::default() }, stem, errors)
     else {
@@ -109,7 +117,7 @@ pub fn derivatives(
     items.hidden.extend(is_lookalike.then(|| quote!(impl #rt::Lookalike for #name { type Sweeps = #sweeps; })));
     items.hidden.extend(quote! {
         #program
-        impl #rt::Namesake for #name {}
+        impl #rt::Namesake for #name { #any_function }
         impl #name {
             #[doc(hidden)]
             pub const SWEEPS: #sweeps = #sweeps;

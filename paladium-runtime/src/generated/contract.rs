@@ -1,5 +1,7 @@
 //! What differentiable functions pass to one another. `docs/architecture.md` describes the contract.
 
+use core::any::type_name;
+
 use super::{Path, Portable, Simd, Witness, witness};
 use crate::{Scalar, Tangent, prim};
 
@@ -223,10 +225,31 @@ pub trait Callee: Copy {
 
 /// The type that shares its name with a differentiable function.
 pub trait Namesake {
+    /// `function`, which a caller has found under this type's name. A plain function hides the value that a glob has
+    /// brought in, but not the type, so the two may be strangers. An optimised build folds the test away.
+    #[inline(always)]
+    #[track_caller]
+    fn own_function<F>(function: F) -> F {
+        let (own, found) = (type_name::<Self>(), type_name::<F>());
+        if !found.strip_prefix(own).is_some_and(|rest| matches!(rest.as_bytes(), [] | [b'<', ..])) {
+            is_hidden(own, found);
+        }
+        function
+    }
+
     /// The function that a name from `libm` must be: itself, since it has a derivative of its own.
     fn own_or<Own, Library>(own: Own, _: Library) -> Own {
         own
     }
+}
+
+#[cold]
+#[track_caller]
+fn is_hidden(own: &str, found: &str) -> ! {
+    panic!(
+        "`{found}` has no derivative, and hides `{own}`, which has one; put `#[differentiable]` on it, rename it, or \
+         import by name what the glob brings in"
+    )
 }
 
 /// A function that is named like one of the public calls, so that a path to it looks like a nested derivative.

@@ -86,6 +86,12 @@ impl<const ARITY: usize, const WRITES: bool> Plain<ARITY, WRITES> {
     /// The adjoint of a result that is not used.
     pub fn unused(self) {}
 
+    /// The function that is called, whatever it is.
+    #[inline(always)]
+    pub fn own_function<F>(function: F) -> F {
+        function
+    }
+
     /// The function that a name from `libm` must be, for `libm`'s rule to hold.
     pub fn own_or<Own, Library>(_: Own, library: Library) -> Library {
         library

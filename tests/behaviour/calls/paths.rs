@@ -239,3 +239,31 @@ mod hidden_names {
         assert_eq!(f::value_and_grad(2.0), (92.0, 128.0));
     }
 }
+
+#[test]
+fn a_plain_function_is_not_taken_for_the_one_that_it_hides() {
+    mod own {
+        use paladium::math::*;
+
+        fn sigmoid(x: f64) -> f64 {
+            x / (1.0 + x.abs())
+        }
+
+        #[paladium::differentiable]
+        pub fn f(x: f64) -> f64 {
+            sigmoid(x) + relu(x)
+        }
+    }
+    let message = crate::oracle::panic_message(|| _ = own::f::grad(1.0));
+    assert!(message.contains("own::sigmoid` has no derivative, and hides `paladium::math::sigmoid`"), "{message}");
+}
+
+#[test]
+fn a_parameter_may_have_its_functions_name() {
+    #[differentiable]
+    fn scale(x: &[f64], scale: f64) -> f64 {
+        x[0] * scale
+    }
+    assert_eq!(scale::grad(&[2.0], 3.0), (vec![3.0], 2.0));
+    assert_eq!(scale::jvp(&[2.0], 3.0, (&[1.0], 0.0)), (6.0, 3.0));
+}

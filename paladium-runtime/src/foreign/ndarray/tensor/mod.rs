@@ -79,6 +79,8 @@ macro_rules! namesakes {
         #[allow(non_camel_case_types)]
         pub enum $name {}
 
+        impl $crate::generated::Namesake for $name {}
+
         impl $name {
             #[doc(hidden)]
             pub const SWEEPS: names!(@sweeps $rule $arity) = $crate::generated::Callee::NEW;
