@@ -211,3 +211,18 @@ fn a_buffer_that_may_carry_a_value_has_no_lanes() {
     });
     assert!(found.is_some_and(|obstacle| obstacle.contains("buffer")), "{found:?}");
 }
+
+#[test]
+fn a_late_seed_scales_the_gradient_itself() {
+    let mut function = lowered(parse_quote! {
+        fn f(w: &[f64], counts: &[u32]) -> f64 {
+            w.iter().zip(counts).map(|(w, &count)| (w * count as f64).exp()).sum::<f64>().ln()
+        }
+    });
+    let scaled = |function: &paladium_ir::Function, sweeps: paladium_ir::Sweeps| {
+        Listing(&function.vars, &sweeps.joint).to_string().contains("scaled")
+    };
+    let mut plain = function.clone();
+    let (apart, in_place) = (paladium_ir::reverse(&mut plain), paladium_ir::lanes::reverse(&mut function).0);
+    assert_eq!((scaled(&plain, apart), scaled(&function, in_place)), (true, false));
+}
