@@ -164,8 +164,9 @@ impl Visit<'_> for Reader {
     }
 
     fn visit_block(&mut self, block: &syn::Block) {
-        let item = |stmt| if let &syn::Stmt::Item(ref item) = stmt { Some(item) } else { None };
-        self.among(block.stmts.iter().filter_map(item), |this| visit::visit_block(this, block));
+        let items =
+            block.stmts.iter().filter_map(|stmt| if let syn::Stmt::Item(item) = stmt { Some(item) } else { None });
+        self.among(items, |this| visit::visit_block(this, block));
     }
 }
 
