@@ -73,14 +73,19 @@ pub fn write_rows<T: Scalar, D: InLanes<T>, E: Scalar>(
     rows: usize,
     entries: &mut [E],
 ) -> bool {
-    let (cols, mut col, mut sum) = (size_of::<D>() / size_of::<Lanes<T>>(), 0, Lanes::from_fn(|_| -T::zero()));
-    let entries = &mut entries[..rows * cols];
+    let (cols, mut col) = (size_of::<D>() / size_of::<Lanes<T>>(), 0);
+    let (entries, mut sums) = (&mut entries[..rows * cols], [Lanes::from_fn(|_| -T::zero()); 16]);
     _ = gradient.each_float(
         #[inline(always)]
         |column| {
             (0..rows).for_each(|row| entries[row * cols + col] = E::narrowed(column[row].widened()));
-            (sum, col) = (Simd(mode).add(sum, *column), col + 1);
+            (sums[col % 16], col) = (Simd(mode).add(sums[col % 16], *column), col + 1);
         },
     );
-    (0..rows).all(|row| sum[row].is_finite())
+    // The columns are the sweep's last results, so a chain of additions would keep the next call waiting.
+    for at in (1..16).rev() {
+        let below = at - (1 << usize::ilog2(at));
+        sums[below] = Simd(mode).add(sums[below], sums[at]);
+    }
+    (0..rows).all(|row| sums[0][row].is_finite())
 }
