@@ -7,6 +7,7 @@
 mod machine;
 
 use std::error::Error;
+use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use paladium::prelude::*;
@@ -46,10 +47,10 @@ impl Mesh {
     }
 
     #[inline(never)]
-    fn by_hand(&self, gradient: &mut [[f32; 3]]) -> f32 {
+    fn by_hand(&self, springs: Range<usize>, gradient: &mut [[f32; 3]]) -> f32 {
         let mut total = 0.0;
         gradient.fill([0.0; 3]);
-        for (&[a, b], &rest) in self.ends.iter().zip(&self.rest) {
+        for (&[a, b], &rest) in self.ends[springs.clone()].iter().zip(&self.rest[springs]) {
             let (a, b) = (a as usize, b as usize);
             let d: [f32; 3] = std::array::from_fn(|k| self.pos[b][k] - self.pos[a][k]);
             let length = (d[0] * d[0] + d[1] * d[1] + d[2] * d[2]).sqrt();
@@ -76,11 +77,35 @@ struct ByHand<'a>(&'a Mesh, Vec<[f32; 3]>);
 
 impl Contender for ByHand<'_> {
     fn run(&mut self) -> Result<f32> {
-        Ok(self.0.by_hand(&mut self.1))
+        Ok(self.0.by_hand(0..SPRINGS, &mut self.1))
     }
 
     fn gradient(&self) -> Result<Vec<[f32; 3]>> {
         Ok(self.1.clone())
+    }
+}
+
+/// The hand-written loop on each half of the springs at once, which shows what a second core of this machine gives.
+struct ByHandInHalves<'a>(&'a Mesh, rayon_core::ThreadPool, [Vec<[f32; 3]>; 2]);
+
+impl<'a> ByHandInHalves<'a> {
+    fn new(mesh: &'a Mesh) -> Result<Self> {
+        let threads = rayon_core::ThreadPoolBuilder::new().num_threads(2).build()?;
+        Ok(ByHandInHalves(mesh, threads, [mesh.pos.clone(), mesh.pos.clone()]))
+    }
+}
+
+impl Contender for ByHandInHalves<'_> {
+    fn run(&mut self) -> Result<f32> {
+        let ByHandInHalves(mesh, threads, [first, second]) = self;
+        let halves =
+            threads.join(|| mesh.by_hand(0..SPRINGS / 2, first), || mesh.by_hand(SPRINGS / 2..SPRINGS, second));
+        first.as_flattened_mut().iter_mut().zip(second.as_flattened()).for_each(|(sum, term)| *sum += term);
+        Ok(halves.0 + halves.1)
+    }
+
+    fn gradient(&self) -> Result<Vec<[f32; 3]>> {
+        Ok(self.2[0].clone())
     }
 }
 
@@ -191,6 +216,7 @@ fn main() -> Result<()> {
         let mesh = Mesh::new(reach);
         let mut contenders: Vec<(String, Box<dyn Contender>)> = vec![
             ("by hand, one core".into(), Box::new(ByHand(&mesh, mesh.pos.clone()))),
+            ("by hand, two cores".into(), Box::new(ByHandInHalves::new(&mesh)?)),
             ("Paladium, one core".into(), Paladium::boxed(Device::cpu(), 1, &mesh)?),
             (format!("Paladium, {cores} cores"), Paladium::boxed(Device::cpu(), cores, &mesh)?),
         ];
