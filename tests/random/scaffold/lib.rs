@@ -1,27 +1,61 @@
 //! What each of the two sources of a program imports, and the `main` that compares them.
 
-pub mod subject {
-    pub use paladium::{math::relu, prelude::*};
-    include!("subject.rs");
+pub mod double {
+    pub use paladium::math::{logsumexp, relu, sigmoid};
+    pub use paladium::prelude::*;
+    include!("double.rs");
+}
+
+pub mod single {
+    pub use paladium::math::{logsumexp, relu, sigmoid};
+    pub use paladium::prelude::*;
+    include!("single.rs");
 }
 
 pub mod oracle {
-    pub use random::judge::jet::{Jet as f64, lit, relu, stop_gradient};
+    pub use random::judge::jet::{Jet as f64, Jet as T, lit, logsumexp, relu, sigmoid, stop_gradient};
     pub use random::update;
     include!("oracle.rs");
 }
 
+/// Runs the program whose position is the argument.
+#[macro_export]
+macro_rules! main {
+    ($($program:ident = $path:literal)*) => {
+        $(#[path = $path] mod $program;)*
+
+        fn main() -> std::process::ExitCode {
+            [$($program::main),*][std::env::args().nth(1).unwrap().parse::<usize>().unwrap()]()
+        }
+    };
+}
+
 #[macro_export]
 macro_rules! compare {
-    ($($call:ident)*) => {
+    ($dialect:ident $name:ident: $($call:ident)*) => {
         mod oracle;
         mod subject;
 
-        fn main() -> std::process::ExitCode {
-            use random::judge::{Call, judge};
-            use subject::f;
-            judge(|p| $crate::at!(f, p), |p| $crate::at!(oracle::f, p), &[$((stringify!($call), $crate::call!($call))),*])
+        pub fn main() -> std::process::ExitCode {
+            use random::judge::{Call, Subject};
+            use subject::$name as f;
+            Subject {
+                plain: |p| $crate::value!($dialect, f, p),
+                oracle: |p| $crate::value!($dialect, oracle::$name, p),
+                calls: &[$((stringify!($call), $crate::call!($call))),*],
+            }
+            .judge()
         }
+    };
+}
+
+#[macro_export]
+macro_rules! value {
+    (Kernel, $f:path, $p:ident) => {
+        (0..=$p.k).map(|k| $f(k, &$p.active.0, &$p.active.1, $p.active.2, $p.active.3, &$p.data, &$p.table())).sum()
+    };
+    ($dialect:ident, $f:path, $p:ident) => {
+        $crate::at!($f, $p)
     };
 }
 
@@ -42,6 +76,12 @@ macro_rules! call {
     (hvp) => {
         Call::Second(|p, d| $crate::at!(f::hvp, p, (&d.0, &d.1, d.2, d.3)))
     };
+    ($device:ident) => {
+        Call::Kernel(|p| {
+            let (x, w, a, b) = &p.active;
+            f::sum_and_grad($crate::devices::$device(), p.k + 1, x, w, *a, *b, &p.data, &p.table()).unwrap()
+        })
+    };
 }
 
 #[macro_export]
@@ -49,4 +89,20 @@ macro_rules! at {
     ($f:path, $p:ident $(, $direction:expr)?) => {
         $f(&$p.active.0, &$p.active.1, $p.active.2, $p.active.3, &$p.data, &$p.rows, $p.k $(, $direction)?)
     };
+}
+
+/// Each is opened once, so that it keeps what it has compiled.
+pub mod devices {
+    macro_rules! device {
+        ($feature:literal $name:ident $($unwrap:tt)*) => {
+            #[cfg(feature = $feature)]
+            pub fn $name() -> &'static paladium::Device {
+                static DEVICE: std::sync::OnceLock<paladium::Device> = std::sync::OnceLock::new();
+                DEVICE.get_or_init(|| paladium::Device::$name() $($unwrap)*)
+            }
+        };
+    }
+    device!("cpu" cpu);
+    device!("wgpu" wgpu.unwrap());
+    device!("cuda" cuda.unwrap());
 }

@@ -5,17 +5,17 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 use std::{fs, io, thread};
 
-use crate::generate::{for_oracle, for_paladium};
+use crate::generate::{Dialect, Program, for_oracle, for_paladium};
 
-/// The calls that a program can be put through.
-pub const CALLS: [&str; 4] = ["value_and_grad", "pullback", "jvp", "hvp"];
+/// How many programs make one executable. They share its linking, and the generic code that they all use.
+const GROUP: usize = 25;
 
 /// How long a program may run.
-const PATIENCE: Duration = Duration::from_secs(60);
+const PATIENCE: Duration = Duration::from_secs(120);
 
 /// What is wrong with a program.
 pub struct Fault {
-    /// What stays the same while it shrinks: one of [`CALLS`], or the start of rustc's first error.
+    /// What stays the same while it shrinks: the call that is wrong, or the start of rustc's first error.
     pub kind: String,
     pub details: String,
 }
@@ -26,12 +26,14 @@ pub type Verdict = Result<usize, Fault>;
 pub struct Package {
     folder: PathBuf,
     profile: String,
+    features: String,
 }
 
 impl Package {
-    pub fn new(profile: &str) -> io::Result<Package> {
+    pub fn new(profile: &str, devices: &[String]) -> io::Result<Package> {
         let root = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).expect("this package is in `tests`");
-        let package = Package { folder: root.join("target/random"), profile: profile.into() };
+        let package =
+            Package { folder: root.join("target/random"), profile: profile.into(), features: devices.join(",") };
         let types = include_str!("../scaffold/types.txt");
         package.write(
             "Cargo.toml",
@@ -39,7 +41,8 @@ impl Package {
         )?;
         package.write("Cargo.lock", &fs::read_to_string(root.join("Cargo.lock"))?)?;
         package.write("src/lib.rs", include_str!("../scaffold/lib.rs"))?;
-        package.write("src/subject.rs", &for_paladium(types))?;
+        package.write("src/double.rs", &for_paladium(types, Dialect::Double))?;
+        package.write("src/single.rs", &for_paladium(types, Dialect::Single))?;
         package.write("src/oracle.rs", &for_oracle(types))?;
         if !package.cargo().arg("--lib").status()?.success() {
             return Err(io::Error::other("Paladium or the scaffold does not compile"));
@@ -61,44 +64,74 @@ impl Package {
         let mut cargo = Command::new(env!("CARGO"));
         cargo
             .args(["build", "--quiet", "--target-dir", "target", "--profile", &self.profile])
+            .args(["--features", &self.features])
             .current_dir(&self.folder);
         cargo
     }
 
-    fn executable(&self, number: usize) -> PathBuf {
+    fn executable(&self, group: usize) -> PathBuf {
         let folder = if self.profile == "dev" { "debug" } else { &self.profile };
-        self.folder.join(format!("target/{folder}/p{number}{}", std::env::consts::EXE_SUFFIX))
+        self.folder.join(format!("target/{folder}/g{group}{}", std::env::consts::EXE_SUFFIX))
     }
 
-    /// Each program is a binary, so one that does not compile leaves the others alone.
-    pub fn try_all(&self, programs: &[String], calls: &[&str]) -> io::Result<Vec<Verdict>> {
-        let mut cargo = self.cargo();
-        for (number, text) in programs.iter().enumerate() {
-            let write = |file: &str, text: String| self.write(&format!("src/bin/p{number}/{file}.rs"), &text);
-            write("main", format!("#![allow(warnings)]\nscaffold::compare!({});\n", calls.join(" ")))?;
-            write("subject", format!("use scaffold::subject::*;\n{}", for_paladium(text)))?;
-            write("oracle", format!("use scaffold::oracle::{{f64, *}};\n{}", for_oracle(text)))?;
-            if self.executable(number).exists() {
-                fs::remove_file(self.executable(number))?;
+    /// A group that does not compile is tried again without the programs that rustc names, or else in halves.
+    pub fn try_all(&self, programs: &[Program], calls: &[&str]) -> io::Result<Vec<Verdict>> {
+        for (number, program) in programs.iter().enumerate() {
+            let write = |file: &str, text: String| self.write(&format!("programs/p{number}/{file}.rs"), &text);
+            let (dialect, name) = (program.dialect, &program.name);
+            write("mod", format!("scaffold::compare!({dialect:?} {name}: {});\n", calls.join(" ")))?;
+            write("subject", program.for_paladium())?;
+            write("oracle", program.for_oracle())?;
+        }
+        let numbers: Vec<usize> = (0..programs.len()).collect();
+        let (mut groups, mut verdicts) = (numbers.chunks(GROUP).map(Vec::from).collect::<Vec<_>>(), Vec::new());
+        while !groups.is_empty() {
+            let errors = self.compile(&groups)?;
+            for (group, members) in std::mem::take(&mut groups).into_iter().enumerate() {
+                let (named, others): (Vec<_>, Vec<_>) =
+                    members.iter().partition(|&&it| errors.contains(&folder_of(it)));
+                if self.executable(group).exists() {
+                    for (position, number) in members.into_iter().enumerate() {
+                        verdicts.push((number, self.run(group, position)?));
+                    }
+                } else if named.is_empty() && members.len() > 1 {
+                    groups.extend(members.chunks(members.len().div_ceil(2)).map(Vec::from));
+                } else {
+                    let (faulty, others) = if named.is_empty() { (others, named) } else { (named, others) };
+                    verdicts.extend(faulty.into_iter().map(|number| (number, Err(compile_fault(&errors, number)))));
+                    groups.extend((!others.is_empty()).then_some(others));
+                }
             }
-            cargo.args(["--bin", &format!("p{number}")]);
+        }
+        verdicts.sort_by_key(|&(number, _)| number);
+        Ok(verdicts.into_iter().map(|(_, verdict)| verdict).collect())
+    }
+
+    /// Makes an executable of each group that compiles, and gives rustc's errors.
+    fn compile(&self, groups: &[Vec<usize>]) -> io::Result<String> {
+        let mut cargo = self.cargo();
+        for (group, members) in groups.iter().enumerate() {
+            let modules = members.iter().map(|&number| format!("p{number} = \"../../{}mod.rs\" ", folder_of(number)));
+            let main = format!("#![allow(warnings)]\nscaffold::main!({});\n", modules.collect::<String>());
+            self.write(&format!("src/bin/g{group}.rs"), &main)?;
+            if self.executable(group).exists() {
+                fs::remove_file(self.executable(group))?;
+            }
+            cargo.args(["--bin", &format!("g{group}")]);
         }
         let output = cargo.args(["--keep-going", "--message-format=short"]).output()?;
-        let errors = String::from_utf8_lossy(&output.stderr).replace('\\', "/");
-        let verdict = |number| {
-            if self.executable(number).exists() { self.run(number) } else { Ok(Err(compile_fault(&errors, number))) }
-        };
-        (0..programs.len()).map(verdict).collect()
+        Ok(String::from_utf8_lossy(&output.stderr).replace('\\', "/"))
     }
 
-    fn run(&self, number: usize) -> io::Result<Verdict> {
-        let (mut command, start) = (Command::new(self.executable(number)), Instant::now());
-        let mut child = command.env("RUST_BACKTRACE", "0").stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+    fn run(&self, group: usize, position: usize) -> io::Result<Verdict> {
+        let (mut command, start) = (Command::new(self.executable(group)), Instant::now());
+        command.arg(position.to_string()).env("RUST_BACKTRACE", "0");
+        let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
         while child.try_wait()?.is_none() {
             if start.elapsed() > PATIENCE {
                 child.kill()?;
             }
-            thread::sleep(Duration::from_millis(10));
+            thread::sleep(Duration::from_millis(1));
         }
         let output = child.wait_with_output()?;
         let [said, panics] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
@@ -110,9 +143,13 @@ impl Package {
     }
 }
 
+fn folder_of(number: usize) -> String {
+    format!("programs/p{number}/")
+}
+
 fn compile_fault(errors: &str, number: usize) -> Fault {
-    let folder = format!("src/bin/p{number}/");
-    let own: Vec<&str> = errors.lines().filter_map(|line| line.strip_prefix(&folder)).collect();
+    let folder = folder_of(number);
+    let own: Vec<&str> = errors.lines().filter_map(|line| Some(line.split_once(&folder)?.1)).collect();
     if let Some(error) = own.iter().find(|error| error.starts_with("oracle.rs")) {
         return Fault { kind: "the grammar gave an invalid program".into(), details: (*error).into() };
     }

@@ -2,79 +2,70 @@
 
 mod batch;
 mod generate;
+mod options;
 mod shrink;
 
 use std::error::Error;
-use std::ops::Range;
+use std::fmt;
 use std::process::ExitCode;
 
-use batch::{CALLS, Package};
-use generate::{Recipe, for_paladium};
+use batch::{Fault, Package};
+use generate::Recipe;
+use options::{Options, USAGE};
 use random::seed;
 
-const USAGE: &str =
-    "usage: random FIRST..END [--size OPERATIONS] [--profile lanes|dev|release] [--no-shrink] [--print]";
+/// How many programs are judged between two lines of progress.
+const BATCH: usize = 100;
 
-/// How many programs cargo is given at a time.
-const BATCH: usize = 8;
-
-struct Options {
-    seeds: Range<u64>,
-    size: usize,
-    profile: String,
-    shrinks: bool,
-    only_prints: bool,
+#[derive(Default)]
+struct Tally {
+    right: usize,
+    points: usize,
+    unjudged: usize,
+    faulty: usize,
 }
 
-impl Options {
-    fn parse(mut arguments: impl Iterator<Item = String>) -> Option<Options> {
-        let range = arguments.next()?;
-        let (first, end) = range.split_once("..")?;
-        let seeds = first.parse().ok()?..end.parse().ok()?;
-        let mut options = Options { seeds, size: 100, profile: "lanes".into(), shrinks: true, only_prints: false };
-        while let Some(flag) = arguments.next() {
-            match flag.as_str() {
-                "--size" => options.size = arguments.next()?.parse().ok()?,
-                "--profile" => options.profile = arguments.next()?,
-                "--no-shrink" => options.shrinks = false,
-                "--print" => options.only_prints = true,
-                _ => return None,
-            }
-        }
-        Some(options)
+impl fmt::Display for Tally {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Tally { right, points, unjudged, faulty } = self;
+        write!(f, "{right} programs right at {points} points, {unjudged} with no point to judge, {faulty} faulty")
     }
 }
 
 fn main() -> Result<ExitCode, Box<dyn Error>> {
     let options = Options::parse(std::env::args().skip(1)).ok_or(USAGE)?;
-    let recipe = |seed| Recipe { seed, size: options.size, cuts: Default::default() };
-    let recipes: Vec<Recipe> = options.seeds.clone().map(recipe).collect();
+    let recipes: Vec<Recipe> = options.seeds.clone().map(|seed| options.recipe(seed)).collect();
     if options.only_prints {
-        recipes.iter().for_each(|recipe| println!("// {}{}", recipe.seed, for_paladium(&recipe.program().text)));
+        recipes.iter().for_each(|recipe| println!("// {}\n{}", recipe.seed, recipe.program().for_paladium()));
         return Ok(ExitCode::SUCCESS);
     }
 
-    let package = Package::new(&options.profile)?;
-    let (mut right, mut points, mut unjudged, mut faulty) = (0, 0, 0, 0);
+    let (package, mut tally) = (Package::new(&options.profile, &options.devices)?, Tally::default());
     for batch in recipes.chunks(BATCH) {
-        let programs: Vec<String> = batch.iter().map(|recipe| recipe.program().text).collect();
-        for (recipe, verdict) in batch.iter().zip(package.try_all(&programs, &CALLS)?) {
+        let programs: Vec<_> = batch.iter().map(Recipe::program).collect();
+        for (recipe, verdict) in batch.iter().zip(package.try_all(&programs, &options.calls())?) {
             match verdict {
-                Ok(0) => unjudged += 1,
-                Ok(judged) => (right, points) = (right + 1, points + judged),
+                Ok(0) => tally.unjudged += 1,
+                Ok(points) => (tally.right, tally.points) = (tally.right + 1, tally.points + points),
                 Err(fault) => {
-                    faulty += 1;
-                    let found = (recipe.clone(), fault);
-                    let (recipe, fault) =
-                        if options.shrinks { shrink::shrink(&package, found.0, found.1)? } else { found };
-                    let source = format!("use scaffold::subject::*;\n{}", for_paladium(&recipe.program().text));
-                    let path = package.write(&format!("faults/{}.rs", recipe.seed), &source)?;
-                    println!("{}: {}\n{}", path.display(), fault.kind, fault.details);
-                    print!("{}", if options.shrinks { &source } else { "" });
+                    tally.faulty += 1;
+                    report(&package, &options, recipe.clone(), fault)?;
                 }
             }
         }
-        println!("{right} programs right at {points} points, {unjudged} with no point to judge, {faulty} faulty");
+        println!("up to seed {}: {tally}", batch[batch.len() - 1].seed);
     }
-    Ok(if faulty == 0 && right > unjudged { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(if tally.faulty == 0 && tally.right > tally.unjudged { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+/// Prints a fault, and leaves its program in a file.
+fn report(package: &Package, options: &Options, mut recipe: Recipe, mut fault: Fault) -> std::io::Result<()> {
+    if options.shrinks {
+        (recipe, fault) = shrink::shrink(package, &options.calls(), recipe, fault)?;
+    }
+    let source = recipe.program().for_paladium();
+    let path = package.write(&format!("faults/{}.rs", recipe.seed), &source)?;
+    println!("{}: {}\n{}", path.display(), fault.kind, fault.details);
+    print!("{}", if options.shrinks { &source } else { "" });
+    Ok(())
 }

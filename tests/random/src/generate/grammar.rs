@@ -16,6 +16,7 @@ pub struct Rule {
 pub struct Form {
     pub weight: f64,
     pub is_leaf: bool,
+    pub runs_on_gpu: bool,
     pub pieces: Vec<Piece>,
 }
 
@@ -29,21 +30,28 @@ pub enum Piece {
 
 impl Grammar {
     pub fn read() -> Grammar {
-        let mut rules: Vec<(&str, Rule)> = Vec::new();
+        let (mut rules, mut host_words): (Vec<(&str, Rule)>, Vec<&str>) = Default::default();
         for line in include_str!("grammar.txt").lines().filter(|line| !line.is_empty() && !line.starts_with("//")) {
+            if let Some(words) = line.strip_prefix("host ") {
+                host_words.extend(words.split(' '));
+                continue;
+            }
             if let ["rule", name, size, flags @ ..] = &line.split(' ').collect::<Vec<_>>()[..] {
                 let (is_pure, is_open) = (flags.contains(&"pure"), flags.contains(&"open"));
                 rules.push((name, Rule { size: size.parse().expect("a size"), is_pure, is_open, forms: Vec::new() }));
                 continue;
             }
             let forms = &mut rules.last_mut().expect("a rule comes first").1.forms;
+            let runs_on_gpu = !host_words.iter().any(|word| line.contains(word));
             if let Some(more) = line.strip_prefix("     ") {
-                forms.last_mut().expect("a form comes first").pieces.extend(pieces(more));
+                let form = forms.last_mut().expect("a form comes first");
+                form.pieces.extend(pieces(more));
+                form.runs_on_gpu &= runs_on_gpu;
                 continue;
             }
             let (weight, template) = line.trim().split_once(' ').unwrap_or((line.trim(), ""));
             let (is_leaf, weight) = (weight.ends_with('.'), weight.trim_end_matches('.').parse().expect("a weight"));
-            forms.push(Form { weight, is_leaf, pieces: pieces(template) });
+            forms.push(Form { weight, is_leaf, runs_on_gpu, pieces: pieces(template) });
         }
         Grammar(rules.into_iter().collect())
     }

@@ -19,14 +19,41 @@ pub struct Recipe {
     pub seed: u64,
     /// About how many operations it has.
     pub size: usize,
+    pub dialect: Dialect,
     pub cuts: HashSet<Seed>,
 }
 
+/// The kinds of program.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Dialect {
+    /// A function in `f64`.
+    Double,
+    /// A function in `f32`.
+    Single,
+    /// A kernel in `f32`, with only what a GPU runs.
+    Kernel,
+}
+
 pub struct Program {
-    /// For [`for_paladium`] and [`for_oracle`].
-    pub text: String,
+    /// That of its function.
+    pub name: String,
+    pub dialect: Dialect,
+    text: String,
     /// The parts that can be cut, each with the length of its text.
     pub parts: Vec<(Seed, usize)>,
+}
+
+impl Program {
+    /// The module that goes through the macro.
+    pub fn for_paladium(&self) -> String {
+        let floats = if self.dialect == Dialect::Double { "double" } else { "single" };
+        format!("use scaffold::{floats}::*;\n{}", for_paladium(&self.text, self.dialect))
+    }
+
+    /// The same module on the oracle's numbers.
+    pub fn for_oracle(&self) -> String {
+        format!("use scaffold::oracle::{{f64, *}};\n{}", for_oracle(&self.text))
+    }
 }
 
 impl Recipe {
@@ -40,8 +67,10 @@ impl Recipe {
             parts: Vec::new(),
             names: 0,
         };
-        let function = writer.rule("program", Seed(self.seed).at(0), self.size).expect("some program always fits");
-        Program { text: function + &writer.items, parts: writer.parts }
+        let start = if self.dialect == Dialect::Kernel { "kernel" } else { "program" };
+        let function = writer.rule(start, Seed(self.seed).at(0), self.size).expect("some program always fits");
+        let name = format!("f{}_1", self.seed);
+        Program { name, dialect: self.dialect, text: function + &writer.items, parts: writer.parts }
     }
 }
 
@@ -72,7 +101,8 @@ impl Writer<'_> {
         let mut forms: Vec<(bool, f64, Seed, &Form)> = Vec::new();
         for (number, form) in rule.forms.iter().enumerate() {
             let size = self.grammar.size(form);
-            if form.is_leaf || size.max(1) <= budget {
+            let is_allowed = form.runs_on_gpu || self.recipe.dialect != Dialect::Kernel;
+            if is_allowed && (form.is_leaf || size.max(1) <= budget) {
                 let waste = if budget > 12 * size.max(1) { 0.3 } else { 1.0 };
                 let weight = form.weight * waste * self.taste(name, number);
                 forms.push((form.is_leaf, seed.at(number).at(0).rank(weight), seed.at(number), form));
@@ -150,8 +180,13 @@ impl Writer<'_> {
     fn name(&mut self, letter: char, draft: &mut Draft) -> String {
         let fresh = || {
             self.names += 1;
-            let stem = if letter == 'S' { "Type".into() } else { format!("{}_", letter.to_ascii_lowercase()) };
-            format!("{stem}{}", self.names)
+            // Programs share a crate, so the names of their items have the seed.
+            match (letter, self.recipe.seed, self.names) {
+                ('S', seed, number) => format!("Type{seed}n{number}"),
+                ('T', seed, number) => format!("Trait{seed}n{number}"),
+                ('H', seed, number) => format!("f{seed}_{number}"),
+                (_, _, number) => format!("{}_{number}", letter.to_ascii_lowercase()),
+            }
         };
         draft.names.entry(letter).or_insert_with(fresh).clone()
     }
@@ -215,7 +250,7 @@ mod tests {
     #[test]
     fn a_seed_has_one_program_and_a_cut_part_leaves_it() {
         for seed in 0..20 {
-            let mut recipe = Recipe { seed, size: 100, cuts: HashSet::new() };
+            let mut recipe = Recipe { seed, size: 100, dialect: Dialect::Double, cuts: HashSet::new() };
             let whole = recipe.program();
             assert_eq!(whole.text, recipe.program().text);
             let part = whole.parts[whole.parts.len() / 2].0;

@@ -1,8 +1,11 @@
 //! Turns one text into two sources: one on floats for Paladium, and one on the oracle's numbers.
 
-/// The source without what stands between `‹` and `›`.
-pub fn for_paladium(text: &str) -> String {
-    lay_out(&without(text, '‹', '›').replace(['«', '»'], ""))
+use super::Dialect;
+
+/// The source without what stands between `‹` and `›`, on the dialect's floats.
+pub fn for_paladium(text: &str, dialect: Dialect) -> String {
+    let source = lay_out(&without(text, '‹', '›').replace(['«', '»'], ""));
+    if dialect == Dialect::Double { source } else { source.replace("f64", "f32") }
 }
 
 /// The source without what stands between `«` and `»`, and with each float literal made into an oracle's number.

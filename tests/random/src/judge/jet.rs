@@ -5,9 +5,13 @@ use std::cmp::Ordering;
 use std::iter::{Product, Sum};
 use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Sub, SubAssign};
 
+use crate::seed::Seed;
+
 thread_local! {
     /// How many more operations may run before the point is given up as too slow.
     pub static FUEL: Cell<usize> = const { Cell::new(usize::MAX) };
+    /// By what part of itself each result is moved, at most, to find where rounding would matter.
+    pub static NOISE: Cell<f64> = const { Cell::new(0.0) };
 }
 
 /// A value with its slopes along two directions, and its second derivative along both.
@@ -32,6 +36,25 @@ pub fn relu(x: Jet) -> Jet {
     if x.value <= 0.0 { lit(0.0) } else { x }
 }
 
+pub fn sigmoid(x: Jet) -> Jet {
+    let (y, rest) = (1.0 / (1.0 + (-x.value).exp()), 1.0 / (1.0 + x.value.exp()));
+    x.unary(y, y * rest, y * rest * (rest - y))
+}
+
+pub fn logsumexp(items: &[Jet]) -> Jet {
+    let largest = lit(items.iter().fold(f64::NEG_INFINITY, |largest, item| largest.max(item.value)));
+    largest + items.iter().map(|item| (item - largest).exp()).sum::<Jet>().ln()
+}
+
+/// The result of an operation, with noise that depends on it alone, so that equal results stay equal.
+fn disturbed(value: f64, operands: [f64; 2]) -> f64 {
+    if NOISE.get() == 0.0 || operands.iter().any(|operand| operand.abs() == value.abs()) {
+        return value;
+    }
+    assert!(value.abs() < 1e6 || value.is_nan(), "a value is too large for `f32` to tell anything");
+    value * (1.0 + NOISE.get() * (2.0 * Seed(value.abs().to_bits()).at(0).uniform() - 1.0))
+}
+
 /// The chain rule, from the partials in `a` and `b` and those in `aa`, `ab` and `bb`.
 fn chain(a: [f64; 3], b: [f64; 3], [fa, fb, faa, fab, fbb]: [f64; 5]) -> [f64; 3] {
     let curved = faa * a[0] * a[1] + fab * (a[0] * b[1] + a[1] * b[0]) + fbb * b[0] * b[1];
@@ -45,7 +68,7 @@ impl Jet {
 
     fn binary(self, other: Jet, value: f64, partials: [f64; 5]) -> Jet {
         FUEL.set(FUEL.get().checked_sub(1).expect("the oracle has fuel"));
-        let slopes = chain(self.slopes, other.slopes, partials);
+        let (value, slopes) = (disturbed(value, [self.value, other.value]), chain(self.slopes, other.slopes, partials));
         Jet { value, slopes, bounds: chain(self.bounds, other.bounds, partials.map(f64::abs)) }
     }
 

@@ -1,84 +1,130 @@
 //! What a compiled program runs: it holds each of Paladium's calls to the oracle, at points of many sizes.
 
 pub mod jet;
+mod point;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::process::ExitCode;
 
 use crate::seed::Seed;
-use jet::{FUEL, Jet, lit};
+use jet::{FUEL, Jet, NOISE};
+use point::{Active, Point, ROW, dot};
 
 /// The lengths of `x`, around the ends of groups of lanes and of strips.
 const LENGTHS: [usize; 12] = [3, 4, 5, 8, 9, 3, 16, 7, 19, 4, 37, 11];
 
-/// How far a slope may be off, as a part of what it would be if no terms cancelled.
-const TOLERANCE: f64 = 1e-11;
+/// A type of float, and how closely it is judged.
+pub trait Real: Copy + Into<f64> {
+    /// How far a slope may be off, as a part of what it would be if no terms cancelled.
+    const TOLERANCE: f64;
+    /// By what factor the terms of a slope may cancel before it says nothing.
+    const CANCELLATION: f64;
+    /// A point counts only if these errors in each of the oracle's operations change little, and so no branch.
+    const NOISES: &[f64];
 
-/// The active arguments `x`, `w`, `a` and `b`, or their tangents.
-pub type Active<T = f64> = (Vec<T>, Vec<T>, T, T);
+    fn narrowed(value: f64) -> Self;
+}
 
-/// The arguments of a program.
-pub struct Point<T = f64> {
-    pub active: Active<T>,
-    pub data: Vec<T>,
-    pub rows: Vec<Vec<T>>,
-    pub k: usize,
+impl Real for f64 {
+    const TOLERANCE: f64 = 1e-11;
+    const CANCELLATION: f64 = 1e6;
+    const NOISES: &[f64] = &[];
+
+    fn narrowed(value: f64) -> f64 {
+        value
+    }
+}
+
+impl Real for f32 {
+    const TOLERANCE: f64 = 3e-4;
+    const CANCELLATION: f64 = 100.0;
+    const NOISES: &[f64] = &[1e-5, -1e-5];
+
+    fn narrowed(value: f64) -> f32 {
+        value as f32
+    }
+}
+
+/// A program in its two forms, and Paladium's calls with their names.
+pub struct Subject<'a, T> {
+    pub plain: fn(&Point<T>) -> T,
+    pub oracle: fn(&Point<Jet>) -> Jet,
+    pub calls: &'a [(&'a str, Call<T>)],
 }
 
 /// One way to differentiate a program.
-pub enum Call {
+pub enum Call<T> {
     /// The value and the gradient.
-    Reverse(fn(&Point) -> (f64, Active)),
+    Reverse(fn(&Point<T>) -> (T, Active<T>)),
+    /// The same on a device, where the value's last bits may differ.
+    Kernel(fn(&Point<T>) -> (T, Active<T>)),
     /// The value and the slope along a direction.
-    Forward(fn(&Point, &Active) -> (f64, f64)),
+    Forward(fn(&Point<T>, &Active<T>) -> (T, T)),
     /// The Hessian times a direction.
-    Second(fn(&Point, &Active) -> Active),
+    Second(fn(&Point<T>, &Active<T>) -> Active<T>),
 }
 
-/// Prints how many points could be judged, or the first call that is wrong.
-pub fn judge(plain: fn(&Point) -> f64, oracle: fn(&Point<Jet>) -> Jet, calls: &[(&str, Call)]) -> ExitCode {
-    let mut judged = 0;
-    for number in 0..2 * LENGTHS.len() {
-        let seed = Seed(0).at(number);
-        let (long, short) = (LENGTHS[number % LENGTHS.len()], [3, 4, 5, 3, 11][number % 5]);
-        let [point, u, v] = [0, 1, 2].map(|part| Point::random(seed.at(part), long, short));
-        FUEL.set(50_000);
-        let Ok(wanted) = catch_unwind(|| oracle(&point.along(&u.active, &v.active))) else { continue };
-        // An infinite slope, or one that is lost in its own rounding, says nothing.
-        let is_telling = (0..3).all(|at| wanted.bounds[at] < 1e6 * (1.0 + wanted.slopes[at].abs()).min(1e50));
-        if !is_telling || !wanted.value.is_finite() {
-            continue;
-        }
-        let value = plain(&point);
-        for (name, call) in calls {
-            let check = AssertUnwindSafe(|| call.check(&point, [&u.active, &v.active], value, wanted));
-            if let Err(fault) = catch_unwind(check).unwrap_or(Err("it panics".into())) {
-                println!("{name}: at point {number}, where `x` has {long} items and `w` has {short}, {fault}");
-                return ExitCode::FAILURE;
+impl<T: Real> Subject<'_, T> {
+    /// Prints how many points could be judged, or the first call that is wrong.
+    pub fn judge(&self) -> ExitCode {
+        let (mut judged, is_kernel) = (0, matches!(self.calls, [(_, Call::Kernel(_)), ..]));
+        for number in 0..2 * LENGTHS.len() {
+            let (seed, long) = (Seed(0).at(number), LENGTHS[number % LENGTHS.len()]);
+            let short = if is_kernel { ROW } else { [3, 4, 5, 3, 11][number % 5] };
+            let [point, u, v] = [0, 1, 2].map(|part| Point::random(seed.at(part), long, short, T::narrowed));
+            let Some(wanted) = self.wanted(&point.along(&u.active, &v.active)) else { continue };
+            let value = (self.plain)(&point);
+            for (name, call) in self.calls {
+                let check = AssertUnwindSafe(|| call.check(&point, [&u.active, &v.active], value, wanted));
+                if let Err(fault) = catch_unwind(check).unwrap_or(Err("it panics".into())) {
+                    println!("{name}: at point {number}, where `x` has {long} items and `w` has {short}, {fault}");
+                    return ExitCode::FAILURE;
+                }
             }
+            judged += 1;
         }
-        judged += 1;
+        println!("{judged}");
+        ExitCode::SUCCESS
     }
-    println!("{judged}");
-    ExitCode::SUCCESS
+
+    /// The oracle's answer, unless it is infinite, is lost in its own rounding, or takes too long.
+    fn wanted(&self, point: &Point<Jet>) -> Option<Jet> {
+        let answer = |noise| {
+            FUEL.set(50_000);
+            NOISE.set(noise);
+            catch_unwind(AssertUnwindSafe(|| (self.oracle)(point))).ok()
+        };
+        let wanted = answer(0.0).filter(|wanted| wanted.value.is_finite())?;
+        let is_telling = |at: usize| wanted.bounds[at] < T::CANCELLATION * (1.0 + wanted.slopes[at].abs()).min(1e50);
+        let is_same = |other: Jet| {
+            is_near::<T>(other.value, wanted.value, wanted.value)
+                && (0..3).all(|at| is_near::<T>(other.slopes[at], wanted.slopes[at], wanted.bounds[at]))
+        };
+        ((0..3).all(is_telling) && T::NOISES.iter().all(|&noise| answer(noise).is_some_and(is_same))).then_some(wanted)
+    }
 }
 
-impl Call {
-    fn check(&self, point: &Point, [u, v]: [&Active; 2], plain: f64, wanted: Jet) -> Result<(), String> {
+impl<T: Real> Call<T> {
+    fn check(&self, point: &Point<T>, [u, v]: [&Active<T>; 2], plain: T, wanted: Jet) -> Result<(), String> {
         let (value, slope, order) = match self {
-            Call::Reverse(call) => {
+            Call::Reverse(call) | Call::Kernel(call) => {
                 let (value, gradient) = call(point);
                 (value, dot(&gradient, v), 1)
             }
             Call::Forward(call) => {
                 let (value, slope) = call(point, v);
-                (value, slope, 1)
+                (value, slope.into(), 1)
             }
             Call::Second(call) => (plain, dot(&call(point, u), v), 2),
         };
-        if value.to_bits() != plain.to_bits() {
+        let (value, plain): (f64, f64) = (value.into(), plain.into());
+        let is_same = match self {
+            Call::Kernel(_) => is_near::<T>(value, plain, plain),
+            _ => value.to_bits() == plain.to_bits(),
+        };
+        if !is_same {
             Err(format!("the value is {value:?}, and the plain function's is {plain:?}"))
-        } else if (slope - wanted.slopes[order]).abs() <= TOLERANCE * (1.0 + wanted.bounds[order]) {
+        } else if is_near::<T>(slope, wanted.slopes[order], wanted.bounds[order]) {
             Ok(())
         } else {
             Err(format!("a slope is {slope:?}, and the oracle's is {:?}", wanted.slopes[order]))
@@ -86,33 +132,6 @@ impl Call {
     }
 }
 
-fn dot(a: &Active, b: &Active) -> f64 {
-    assert_eq!((a.0.len(), a.1.len()), (b.0.len(), b.1.len()), "a gradient has its argument's length");
-    a.0.iter().chain(&a.1).zip(b.0.iter().chain(&b.1)).map(|(a, b)| a * b).sum::<f64>() + a.2 * b.2 + a.3 * b.3
-}
-
-impl Point {
-    fn random(seed: Seed, long: usize, short: usize) -> Point {
-        let float = |seed: Seed| 3.0 * seed.uniform() - 1.5;
-        let floats = |seed: Seed, len| (0..len).map(|at| float(seed.at(at))).collect();
-        Point {
-            active: (floats(seed.at(0), long), floats(seed.at(1), short), float(seed.at(2)), float(seed.at(3))),
-            data: floats(seed.at(4), long),
-            rows: (0..long).map(|row| floats(seed.at(5).at(row), short)).collect(),
-            k: (5.0 * seed.at(6).uniform()) as usize,
-        }
-    }
-
-    /// This point for the oracle, which differentiates along `u` and `v`.
-    fn along(&self, u: &Active, v: &Active) -> Point<Jet> {
-        let inputs = |x: &[f64], u: &[f64], v: &[f64]| (0..x.len()).map(|i| Jet::input(x[i], u[i], v[i])).collect();
-        let constants = |values: &Vec<f64>| values.iter().copied().map(lit).collect();
-        let (x, w, a, b) = &self.active;
-        Point {
-            active: (inputs(x, &u.0, &v.0), inputs(w, &u.1, &v.1), Jet::input(*a, u.2, v.2), Jet::input(*b, u.3, v.3)),
-            data: constants(&self.data),
-            rows: self.rows.iter().map(constants).collect(),
-            k: self.k,
-        }
-    }
+fn is_near<T: Real>(found: f64, wanted: f64, size: f64) -> bool {
+    (found - wanted).abs() <= T::TOLERANCE * (1.0 + size.abs())
 }
