@@ -27,13 +27,20 @@ pub struct Package {
     folder: PathBuf,
     profile: String,
     features: String,
+    /// With a target named, rustc's flags reach the programs and not the macro.
+    target: String,
 }
 
 impl Package {
     pub fn new(profile: &str, devices: &[String]) -> io::Result<Package> {
         let root = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).expect("this package is in `tests`");
-        let package =
-            Package { folder: root.join("target/random"), profile: profile.into(), features: devices.join(",") };
+        let host = Command::new("rustc").args(["--print", "host-tuple"]).output()?.stdout;
+        let package = Package {
+            folder: root.join("target/random"),
+            profile: profile.into(),
+            features: devices.join(","),
+            target: String::from_utf8_lossy(&host).trim().into(),
+        };
         let types = include_str!("../scaffold/types.txt");
         package.write(
             "Cargo.toml",
@@ -64,14 +71,18 @@ impl Package {
         let mut cargo = Command::new(env!("CARGO"));
         cargo
             .args(["build", "--quiet", "--target-dir", "target", "--profile", &self.profile])
-            .args(["--features", &self.features])
+            .args(["--features", &self.features, "--target", &self.target])
             .current_dir(&self.folder);
+        if self.profile != "release" {
+            // Most of an unoptimised build would go into obeying `#[inline(always)]`.
+            cargo.env("RUSTFLAGS", "-Cno-prepopulate-passes -Ccodegen-units=1");
+        }
         cargo
     }
 
     fn executable(&self, group: usize) -> PathBuf {
         let folder = if self.profile == "dev" { "debug" } else { &self.profile };
-        self.folder.join(format!("target/{folder}/g{group}{}", std::env::consts::EXE_SUFFIX))
+        self.folder.join(format!("target/{}/{folder}/g{group}{}", self.target, std::env::consts::EXE_SUFFIX))
     }
 
     /// A group that does not compile is tried again without the programs that rustc names, or else in halves.
