@@ -11,6 +11,9 @@ pub const USAGE: &str = "usage: random FIRST..END [--size LEAST..MOST] [--profil
 /// The calls that a function is put through.
 const CALLS: [&str; 4] = ["value_and_grad", "pullback", "jvp", "hvp"];
 
+/// The size of the smallest body that the grammar has.
+const SMALLEST: u64 = 13;
+
 pub struct Options {
     pub seeds: Range<u64>,
     /// How many operations a program may have.
@@ -26,7 +29,7 @@ impl Options {
     pub fn parse(mut arguments: impl Iterator<Item = String>) -> Option<Options> {
         let mut options = Options {
             seeds: range(&arguments.next()?)?,
-            sizes: 15..100,
+            sizes: SMALLEST..100,
             profile: "lanes".into(),
             devices: Vec::new(),
             shrinks: true,
@@ -34,7 +37,7 @@ impl Options {
         };
         while let Some(flag) = arguments.next() {
             match flag.as_str() {
-                "--size" => options.sizes = range(&arguments.next()?).filter(|sizes| sizes.start > 0)?,
+                "--size" => options.sizes = range(&arguments.next()?).filter(|sizes| sizes.start >= SMALLEST)?,
                 "--profile" => options.profile = arguments.next()?,
                 "--kernels" => options.devices = arguments.next()?.split(',').map(Into::into).collect(),
                 "--no-shrink" => options.shrinks = false,
