@@ -24,6 +24,11 @@ pub fn note(name: &syn::Ident, answer: String) {
     ANSWERS.lock().unwrap_or_else(PoisonError::into_inner).entry(name.to_string()).or_default().push(answer);
 }
 
+/// Whether a function has this name.
+pub fn has_function(name: &str) -> bool {
+    ANSWERS.lock().unwrap_or_else(PoisonError::into_inner).contains_key(name)
+}
+
 /// The answers of the functions that `path` may be, if one of them may hide another.
 fn namesakes(path: &syn::Path) -> Option<Vec<String>> {
     let name = path.segments.first().filter(|_| path.segments.len() == 1)?.ident.to_string();

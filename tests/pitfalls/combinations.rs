@@ -69,3 +69,28 @@ fn a_passive_iterator_of_unknown_type_is_folded_from_the_right() {
     }
     agrees!(f);
 }
+
+#[test]
+fn adapters_that_count_are_reversed_beside_an_iterator_of_unknown_type() {
+    #[differentiable]
+    fn f(x: &[f64]) -> f64 {
+        const WEIGHTS: [f64; 6] = [0.5, -1.0, 2.0, 0.25, 3.0, 1.5];
+        let weights = WEIGHTS.split_at(1).1;
+        let step = |sum: f64, term: f64| 0.7 * sum + term.sin();
+        let pairs = weights.iter().zip(x.iter().skip(1)).enumerate().rev().map(|(i, (w, x))| w * x * i as f64);
+        let others = x.iter().zip(weights.iter()).rev().map(|(x, w)| x * w);
+        let picked = weights.iter().map(|w| w * x[0]).skip(1).step_by(2).take(5).rev();
+        pairs.fold(0.0, step) + others.fold(0.0, step) * picked.fold(0.0, step)
+    }
+    agrees!(f);
+}
+
+#[test]
+fn a_list_of_unknown_passive_items_may_look_at_an_active_value() {
+    #[differentiable]
+    fn f(x: &[f64]) -> f64 {
+        const LEVELS: [[f64; 1]; 2] = [[0.5], [2.0]];
+        x.iter().copied().chain([LEVELS[usize::from(x[0] > 0.0)][0].sqrt()]).product()
+    }
+    agrees!(f);
+}

@@ -3,6 +3,7 @@
 #[macro_use]
 mod oracle;
 
+mod building;
 mod complex;
 mod glam;
 mod nalgebra;

@@ -13,7 +13,7 @@ use super::known;
 use super::printer::{Code, Level, Printer, Witnessed};
 use crate::hidden;
 use crate::host::{Callee, Origin, Target, blamed, locate, private_ident};
-use crate::lower::libm_function;
+use crate::lower::{is_glam_function, libm_function};
 
 /// The name of a call's stand-in, and for a free function of the import over it.
 fn alias(snippet: Snippet, callee: &Callee) -> Ident {
@@ -49,7 +49,8 @@ impl Printer<'_> {
                 continue;
             }
             imports.extend(quote!(use #path as #alias;));
-            let plain = quote!(#rt::Plain<#arity, #writes>);
+            let plain = if is_glam_function(&path) { quote!(OfGlam) } else { quote!(Plain) };
+            let plain = quote!(#rt::#plain<#arity, #writes>);
             let Some((name, (prim, ty))) = libm_namesake(callee) else {
                 stand_ins.extend(quote!(type #alias = #plain;));
                 continue;

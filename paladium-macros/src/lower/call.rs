@@ -63,7 +63,14 @@ impl Lowerer {
                 let mut args = Vec::new();
                 for arg in &call.args {
                     let start = self.block.len();
-                    let val = self.argument(arg, if name == "zip" { Hint::Iterator } else { Hint::None });
+                    let val = self.argument(
+                        arg,
+                        if is_one_of("zip from_iter from_iterator from_row_iterator", &name) {
+                            Hint::Iterator
+                        } else {
+                            Hint::None
+                        },
+                    );
                     let mut val = self.recover(val)?;
                     if matches!(val, Val::Iter(_)) && !self.is_standard(&owner, &name) && !self.is_active(&val) {
                         self.block.truncate(start);
@@ -123,6 +130,9 @@ impl Lowerer {
         }
         if !self.any_active(&args) {
             return self.plain_call(Val::Path(path.clone().into()), args);
+        }
+        if let Some(code) = self.foreign_constructor(path, &name, args.len()) {
+            return self.inline_library(code, args, hint);
         }
         let is_type = |name: &str| name.starts_with(char::is_uppercase) || crate::written::number(name).is_some();
         match (owner.as_str(), name.as_str(), args.as_slice()) {

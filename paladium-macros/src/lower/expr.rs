@@ -205,7 +205,7 @@ impl Lowerer {
         let is_unknown =
             |(kind, val): (&Option<Kind>, &Val)| *kind == Some(Kind::Opaque) || matches!(val, Val::Closure(_));
         if kinds.iter().zip(&vals).all(is_unknown) && !vals.is_empty() && !self.any_active(&vals) {
-            return self.refuse("Paladium cannot tell the type of these items; write it on a `let`");
+            self.leave_if_passive(&syn::parse_quote!([#exprs]))?;
         }
         let has_floats =
             kinds.iter().zip(&vals).any(|(kind, val)| *kind == Some(Kind::Float) && self.reference_kind(val).is_none());

@@ -273,6 +273,24 @@ impl Lowerer {
             }
             ("remainder", _) if let [Val::Place(_), rest @ Val::Ref(..)] = iter.parts.as_slice() => rest.clone(),
             ("len", Walk::Indexed(Indexed { len: Some(len), .. })) => Val::Atom(*len),
+            ("len", Walk::Host(place)) => {
+                let source = [Val::Ref(place.clone(), Mutability::Shared)];
+                let len = |source: &[_]| quote!(::core::iter::ExactSizeIterator::len(#(#source)*));
+                self.host_value(Ty::USIZE, Effect::Contained, &source, len)?.into()
+            }
+            ("len", Walk::Stream { adapter, .. }) if let Some(code) = library::length(adapter) => {
+                self.inline_library(code, iter.parts.clone(), Hint::Type(Ty::USIZE))?
+            }
+            ("rev", Walk::Host(place)) => self.host_backwards(place, None)?,
+            ("rev", Walk::Stream { adapter, .. })
+                if let ("take", [Val::Iter(Iter { walk: Walk::Host(place), .. }), count]) =
+                    (adapter.as_str(), iter.parts.as_slice()) =>
+            {
+                self.host_backwards(place, Some(count))?
+            }
+            ("rev", Walk::Stream { adapter, .. }) if let Some(code) = library::reversed(adapter) => {
+                self.inline_library(code, iter.parts.clone(), Hint::Iterator)?
+            }
             ("next" | "peek", Walk::Cursor(indexed, position)) if name == "next" || indexed.cost == Cost::Inert => {
                 self.advance(indexed, position, &iter.parts, name == "next")?
             }
@@ -337,6 +355,18 @@ impl Lowerer {
             _ => return self.library_method(library::consumer(name), &receiver, method),
         };
         Ok(Some(val))
+    }
+
+    /// An iterator of rustc's from its last item, or from the last of its first `count`.
+    fn host_backwards(&mut self, place: &Place, count: Option<&Val>) -> Res<Val> {
+        let vals: Vec<Val> = [Val::Ref(place.clone(), Mutability::Mutable)].into_iter().chain(count.cloned()).collect();
+        let (ty, iterator) = (self.fresh(Kind::Opaque), quote!(::core::iter::Iterator));
+        let var = self.host_value(ty, Effect::Unknown, &vals, |parts| match parts {
+            [items, count] => quote!(#iterator::rev(#iterator::take(#items, #count))),
+            _ => quote!(#iterator::rev(#(#parts)*)),
+        })?;
+        self.vars[var].mutable = true;
+        Ok(Val::Iter(Iter::of(Walk::Host(var.into()), Vec::new())))
     }
 
     fn adapt_indexed(

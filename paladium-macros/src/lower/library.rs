@@ -144,6 +144,43 @@ pub fn adapter(name: &str) -> Option<TokenStream> {
     })
 }
 
+/// How many items an adapter has, from its parts.
+pub fn length(adapter: &str) -> Option<TokenStream> {
+    Some(match adapter {
+        "copied" | "cloned" | "enumerate" => quote!(|items| items.len()),
+        "map" | "inspect" => quote!(|items, _| items.len()),
+        "zip" | "zip_by_second" => quote!(|first, second| first.len().min(second.len())),
+        "skip" => quote!(|items, n: usize| items.len().saturating_sub(n)),
+        "take" => quote!(|items, n: usize| items.len().min(n)),
+        "step_by" => quote!(|items, n: usize| items.len().div_ceil(n)),
+        _ => return None,
+    })
+}
+
+/// An adapter from its last item to its first, where that takes the lengths of its parts.
+pub fn reversed(adapter: &str) -> Option<TokenStream> {
+    Some(match adapter {
+        "enumerate" => quote!(|items| (0..items.len()).rev().zip(items.rev())),
+        "zip" | "zip_by_second" => quote!(|first, second| {
+            let len: usize = first.len().min(second.len());
+            first.take(len).rev().zip(second.take(len).rev())
+        }),
+        "skip" => quote!(|items, n: usize| {
+            let len: usize = items.len();
+            items.rev().take(len.saturating_sub(n))
+        }),
+        "take" => quote!(|items, n: usize| {
+            let len: usize = items.len();
+            items.rev().skip(len.saturating_sub(n))
+        }),
+        "step_by" => quote!(|items, n: usize| {
+            let len: usize = items.len();
+            items.rev().skip(len.saturating_sub(1) % n).step_by(n)
+        }),
+        _ => return None,
+    })
+}
+
 /// Iterator methods that give something other than an iterator.
 pub fn consumer(name: &str) -> Option<TokenStream> {
     let best =

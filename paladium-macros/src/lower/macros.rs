@@ -51,6 +51,10 @@ impl Lowerer {
         if let Some(matched) = as_match(mac) {
             return self.expr(&matched, hint);
         }
+        if let Some(built) = self.foreign_macro(mac) {
+            self.leave_if_passive(&whole)?;
+            return self.expr(&built, hint);
+        }
         match (name.as_str(), syn::parse2(quote!([#tokens]))) {
             ("vec", Ok(syn::Expr::Array(list))) => self.list(Shape::Vec, &list.elems, hint),
             ("vec", Ok(syn::Expr::Repeat(repeat))) => self.repeat(&repeat, Shape::Vec, hint),

@@ -56,6 +56,7 @@ use crate::signature::Signature;
 use activity::Activity;
 pub use block::declared_names;
 use control::Target;
+pub use foreign::is_glam_function;
 use inlining::Inlining;
 pub use macros::as_match;
 pub use macros::is_observer;

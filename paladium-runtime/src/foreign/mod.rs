@@ -33,7 +33,7 @@ mod tiles;
 #[cfg(feature = "complex")]
 mod complex;
 #[cfg(feature = "glam")]
-mod glam;
+pub(crate) mod glam;
 #[cfg(feature = "nalgebra")]
 pub(crate) mod nalgebra;
 #[cfg(feature = "ndarray")]

@@ -2,6 +2,15 @@
 
 use super::{ByRef, ByValue, Callee, OwnedMaybe};
 
+#[cfg(not(feature = "glam"))]
+pub use super::Plain as OfGlam;
+#[cfg(feature = "glam")]
+pub use crate::foreign::glam::OfGlam;
+#[cfg(feature = "nalgebra")]
+pub use nalgebra;
+#[cfg(feature = "ndarray")]
+pub use ndarray;
+
 /// A type of another crate, with a method or an associated function whose [`key`](super::key) is `NAME`.
 pub trait Known<const NAME: u64> {
     /// How the method takes `self`, or else [`Makes`] or [`MayMake`].

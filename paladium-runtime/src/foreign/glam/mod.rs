@@ -153,3 +153,20 @@ pub trait Euclidean: 'static {}
 
 impl Euclidean for kind::Vector {}
 impl Euclidean for kind::Quaternion {}
+
+/// Stands in for the type that has the name of a free function such as `vec3`, all of which only gather their floats.
+pub enum OfGlam<const ARITY: usize, const WRITES: bool> {}
+
+impl<const ARITY: usize, const WRITES: bool> OfGlam<ARITY, WRITES> {
+    /// The sweeps.
+    pub const SWEEPS: names!(@sweeps gather ARITY) = crate::generated::Callee::NEW;
+
+    /// `function`, if it is `glam`'s and not a namesake. An optimised build folds the test away.
+    #[inline(always)]
+    #[track_caller]
+    pub fn own_function<F>(function: F) -> F {
+        let name = core::any::type_name::<F>();
+        assert!(name.starts_with("glam::"), "`{name}` has no derivative; put `#[differentiable]` on it");
+        function
+    }
+}

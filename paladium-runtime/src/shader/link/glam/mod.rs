@@ -41,6 +41,15 @@ impl Family {
             _ => (name == "Quat").then_some(Family::Quaternion),
         }
     }
+
+    /// The function that makes one from its fields.
+    fn constructor(self) -> &'static str {
+        match self {
+            Family::Matrix(_) => "from_cols",
+            Family::Quaternion => "from_xyzw",
+            _ => "new",
+        }
+    }
 }
 
 /// An argument or a result.
@@ -71,6 +80,7 @@ impl Linker {
         let (name, assigns) = match name.strip_suffix('=') {
             Some(plain) => (plain, true),
             None if name == "from" && Family::of(types.result).is_none() => ("to_array", false),
+            None if form == "call" && is_named_after_type(name) => (family.constructor(), false),
             None => (name, false),
         };
 
@@ -95,6 +105,11 @@ impl Linker {
         let place = self.peel(args[0].clone())?;
         self.assign(place, result).map(|()| Some(Node::UNIT))
     }
+}
+
+/// Whether a function is a free one, such as `vec3`.
+fn is_named_after_type(name: &str) -> bool {
+    ["vec", "mat", "quat"].iter().any(|stem| name.trim_start_matches('d').starts_with(stem))
 }
 
 /// What `node` holds. Of a sequence, it is as many items as are `taken`, or else all.

@@ -3,8 +3,11 @@
 //! Their rules are found by rustc, as any type's are. Names only keep such a value from being taken for a float or a
 //! standard sequence. A wrong guess does not compile; it never gives a wrong derivative.
 
+mod library;
+
 use paladium_ir::rules::Prim;
 use paladium_ir::{Kind, Name, Step, Storage, Ty};
+use proc_macro2::TokenStream;
 use quote::quote;
 use syn::Expr;
 
@@ -47,6 +50,13 @@ pub fn is_type(name: &str) -> bool {
     let is_listed = |stem: &str| is_one_of(TYPES, stem) || stem == "Vec" && !name.ends_with("Vec");
     [Some(stem), stem.strip_prefix('D'), stem.strip_suffix('D')].into_iter().flatten().any(is_listed)
         && crate::census::record(name).is_none()
+}
+
+/// Whether `path` has the name of one of `glam`'s free functions, and is not known to be the user's.
+pub fn is_glam_function(path: &syn::Path) -> bool {
+    const NAMES: &str = "vec2 vec3 vec3a vec4 mat2 mat3 mat3a mat4 quat dvec2 dvec3 dvec4 dmat2 dmat3 dmat4 dquat";
+    let is_listed = |name: String| is_one_of(NAMES, &name) && !crate::census::has_function(&name);
+    IS_ENABLED && path.segments.last().is_some_and(|last| is_listed(last.ident.to_string()))
 }
 
 impl Lowerer {
@@ -93,6 +103,7 @@ impl Lowerer {
             | Expr::Group(syn::ExprGroup { expr, .. })
             | Expr::Reference(syn::ExprReference { expr, .. })
             | Expr::Unary(syn::ExprUnary { expr, .. }) => self.gives_foreign(expr, false),
+            Expr::Macro(invocation) => self.foreign_macro(&invocation.mac).is_some(),
             Expr::Try(tried) => self.gives_foreign(&tried.expr, true),
             Expr::Binary(binary) => self.gives_foreign(&binary.left, false) || self.gives_foreign(&binary.right, false),
             Expr::Path(path) => match path.path.get_ident().and_then(|name| self.scope.get(&Key::of(name)).cloned()) {
@@ -117,6 +128,7 @@ impl Lowerer {
             Expr::Call(call) if let Expr::Path(path) = &*call.func => {
                 let name = path.path.segments.last().map(|last| last.ident.to_string()).unwrap_or_default();
                 has_owner(path) && (is_unwrapped || !is_one_of(FALLIBLE, &name))
+                    || is_glam_function(&path.path)
                     || is_one_of(KEEPERS, &name) && call.args.iter().any(|arg| self.gives_foreign(arg, false))
             }
             _ => false,
@@ -161,11 +173,27 @@ impl Lowerer {
         Prim::from_method(name).is_some_and(|prim| prim.arity() == args + 1) && self.has_field()
     }
 
+    /// The expression that one of their macros stands for.
+    pub(super) fn foreign_macro(&self, mac: &syn::Macro) -> Option<Expr> {
+        IS_ENABLED.then(|| library::expansion(&self.rt, mac)).flatten()
+    }
+
+    /// The code of a constructor that no rule can stand for.
+    pub(super) fn foreign_constructor(&self, path: &syn::ExprPath, name: &str, arity: usize) -> Option<TokenStream> {
+        (IS_ENABLED && has_owner(path)).then(|| library::constructor(&self.rt, path, name, arity)).flatten()
+    }
+
     /// Lowers a method that no rule can stand for.
     pub(super) fn foreign_method(&mut self, receiver: &Val, method: &Method) -> Res<Option<Val>> {
         let ty = self.type_behind(receiver);
         if !IS_ENABLED || self.kind_behind(receiver) != Some(Kind::Opaque) || self.is_users(ty) {
             return Ok(None);
+        }
+        if let Some(code) = library::method(&self.rt, &method.name, method.args.len())
+            && self.is_foreign(receiver)
+            && (self.is_active(receiver) || self.any_active(&method.args))
+        {
+            return self.library_method(Some(code), receiver, method);
         }
         let is_other = match method.name.as_str() {
             "abs" => self.is_foreign(receiver),
