@@ -29,6 +29,8 @@ pub struct VarInfo {
     pub ty: Ty,
     /// Whether it may be written after its definition.
     pub mutable: bool,
+    /// Whether it is known to borrow from what it was made of, though its type does not show that.
+    pub is_view: bool,
     /// The type that the user wrote on it.
     pub annotation: Option<Snippet>,
     /// Set if it holds a tangent.
@@ -65,12 +67,19 @@ pub struct Vars {
 impl Vars {
     /// A new immutable variable with no name.
     pub fn add(&mut self, ty: Ty) -> Var {
-        self.push(VarInfo { name: None, ty, mutable: false, annotation: None, tangent: None })
+        self.push(VarInfo { name: None, ty, mutable: false, is_view: false, annotation: None, tangent: None })
     }
 
     /// A new mutable variable.
     pub fn add_mutable(&mut self, name: &str, ty: Ty) -> Var {
-        self.push(VarInfo { name: Some(name.into()), ty, mutable: true, annotation: None, tangent: None })
+        self.push(VarInfo {
+            name: Some(name.into()),
+            ty,
+            mutable: true,
+            is_view: false,
+            annotation: None,
+            tangent: None,
+        })
     }
 
     /// A new variable with all its details.

@@ -17,3 +17,4 @@ mod programs;
 #[path = "../reference/mod.rs"]
 mod reference;
 mod rules;
+mod spellings;

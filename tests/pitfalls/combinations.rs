@@ -94,3 +94,16 @@ fn a_list_of_unknown_passive_items_may_look_at_an_active_value() {
     }
     agrees!(f);
 }
+
+#[test]
+fn a_closure_is_given_a_sum_over_a_reborrowed_slice() {
+    #[differentiable]
+    fn apply(g: impl Fn(f64) -> f64, x: &[f64]) -> f64 {
+        g(x[..].iter().map(|item| item * x[0].tanh()).sum::<f64>() * x[0].tanh())
+    }
+    #[differentiable]
+    fn f(x: &[f64]) -> f64 {
+        apply(|y| y * x[1], x)
+    }
+    agrees!(f);
+}

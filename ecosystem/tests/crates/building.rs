@@ -2,7 +2,7 @@
 
 use glam::{DVec3, dmat2, dquat, dvec2, dvec3};
 use nalgebra::{DMatrix, DVector, Matrix2, Matrix2x3, Vector2, Vector3, dmatrix, dvector, matrix, point, vector};
-use ndarray::{Array1, Array2, Axis, array};
+use ndarray::{Array1, Array2, Axis, arr1, arr2, array, s};
 use paladium::prelude::*;
 
 use crate::oracle::point as at;
@@ -54,6 +54,36 @@ fn those_of_ndarray() {
             all.push(row[2] * column[1]);
         }
         all
+    }
+    check_modes!(f, at(4));
+}
+
+#[test]
+fn arrays_from_slices_and_their_indices() {
+    #[differentiable]
+    fn f(x: &[f64]) -> Vec<f64> {
+        let m: Array2<f64> = arr2(&[[x[0], 2.0], [x[1], x[2]]]) * arr1(&[x[3], x[0]]);
+        m.indexed_iter().map(|((i, j), entry)| entry * x[i + 2 * j]).collect()
+    }
+    check_modes!(f, at(4));
+}
+
+#[test]
+fn an_array_is_written_after_a_view_of_it_was_read() {
+    #[differentiable]
+    fn f(x: &[f64]) -> Vec<f64> {
+        let mut m = Matrix2::from_row_slice(x);
+        let length = m.column(0).norm();
+        m /= length;
+        let gap = m.column(0) - m.column(1);
+        m[(0, 0)] = gap.norm();
+
+        let mut a = Array2::from_shape_vec((2, 2), x.to_vec()).unwrap();
+        let gram = a.t().dot(&a);
+        a -= &gram;
+        let doubled = &a.slice(s![1.., ..]) * a.row(0).dot(&a.row(1));
+        a[[0, 1]] += doubled[[0, 0]];
+        vec![m.determinant(), a.pow2().sum(), DVec3::AXES.map(|axis| axis.y * x[0])[1]]
     }
     check_modes!(f, at(4));
 }

@@ -153,6 +153,7 @@ impl Dotter<'_> {
             name: info.name.as_ref().map(|name| format!("{name}_dot")),
             ty: info.ty,
             mutable: true,
+            is_view: false,
             annotation: None,
             tangent: Some(TangentInfo { of, borrowed: false, wanted: None }),
         })

@@ -180,6 +180,7 @@ impl<'a> Reverser<'a> {
 
     /// Such a copy, if it will still be in scope when the reverse runs.
     fn kept_spare(&mut self, place: &Place, forward: &mut Block) -> Option<(Place, Atom)> {
-        (self.frame().keeping == Keeping::Scope && self.may_be_copy(place)).then(|| self.spare(place, forward))
+        let lasts = self.frame().keeping == Keeping::Scope && self.may_be_copy(place);
+        (lasts && !self.has_expiring_view(place.root)).then(|| self.spare(place, forward))
     }
 }

@@ -187,6 +187,7 @@ fn tangent_var(vars: &mut Vars, of: Var, borrowed: bool) -> Var {
         name: vars[of].name.as_ref().map(|name| format!("d{name}")),
         ty: vars[of].ty,
         mutable: true,
+        is_view: false,
         annotation: None,
         tangent: Some(TangentInfo { of, borrowed, wanted: None }),
     })

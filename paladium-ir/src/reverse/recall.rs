@@ -1,5 +1,7 @@
 //! How the reverse sweep gets a value of the forward one: from scope, by recomputing it, or by saving it.
 
+use std::collections::HashSet;
+
 use super::Reverser;
 use super::frame::{Definition, Iteration, Keeping, Recall, Saved};
 use crate::rules::Prim;
@@ -229,17 +231,29 @@ impl Reverser<'_> {
             return false;
         }
         // Reading through a borrow would keep it alive while its lender is written.
-        let (mut pending, mut seen) = (vec![var], Vec::new());
+        !self.with_lenders(var).into_iter().any(|var| self.is_written_later(var))
+    }
+
+    /// Whether `var` may hold a view of something that is written before the region's reverse runs.
+    pub(super) fn has_expiring_view(&self, var: Var) -> bool {
+        let mut views = self.with_lenders(var).into_iter().filter(|&var| self.vars[var].is_view);
+        views.any(|view| self.with_lenders(view).into_iter().any(|var| self.is_written_later(var)))
+    }
+
+    fn is_written_later(&self, var: Var) -> bool {
+        let region = &self.frames[self.region()];
+        region.last_write.get(&var).is_some_and(|&position| position >= region.current)
+    }
+
+    /// `var`, and all that it may borrow from.
+    fn with_lenders(&self, var: Var) -> HashSet<Var> {
+        let (mut pending, mut found) = (vec![var], HashSet::new());
         while let Some(var) = pending.pop() {
-            if region.last_write.get(&var).is_some_and(|&position| position >= region.current) {
-                return false;
-            }
-            if !seen.contains(&var) {
-                seen.push(var);
+            if found.insert(var) {
                 pending.extend(self.lenders.get(&var).into_iter().flatten());
             }
         }
-        true
+        found
     }
 
     fn snapshot_plan(&self, place: &Place, read: &Definition) -> Option<Plan> {

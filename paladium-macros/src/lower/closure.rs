@@ -143,7 +143,18 @@ impl Lowerer {
 
     /// Inlines a closure of the compiler's own, which sees none of the user's names.
     pub(super) fn inline_library(&mut self, code: TokenStream, args: Vec<Val>, hint: Hint) -> Res<Val> {
-        let code = syn::parse2(crate::host::locate(code, self.span)).expect("the library is valid Rust");
+        let code: syn::ExprClosure =
+            syn::parse2(crate::host::locate(code, self.span)).expect("the library is valid Rust");
+        // Anywhere else, a variant or a tuple struct looks like a constant.
+        let callable = |(arg, parameter): (Val, &syn::Pat)| match (arg, parameter) {
+            (Val::Path(path), syn::Pat::Ident(name)) if name.ident == "f" && !super::call::is_function(&path) => {
+                let call = crate::host::locate(quote!(|field| #path(field)), self.span);
+                Val::Closure(Closure::new(syn::parse_quote!(#call), Scope::default(), Role::Function).into())
+            }
+            (arg, _) => arg,
+        };
+        let fits = args.len() == code.inputs.len();
+        let args = if fits { args.into_iter().zip(&code.inputs).map(callable).collect() } else { args };
         self.inline(&Closure::new(code, Scope::default(), Role::Function), args, hint)
     }
 

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use paladium_ir::rules::Prim;
-use paladium_ir::{Access, Arg, Call, Effect, Kind, Mutability, Place, Step, Stmt, Sweep, Ty};
+use paladium_ir::{Access, Arg, Call, Effect, Kind, Mutability, Place, Step, Stmt, Storage, Sweep, Ty};
 use proc_macro2::{Span, TokenStream};
 use quote::quote;
 
@@ -71,8 +71,13 @@ impl Lowerer {
         let assigns = matches!(vals[0], Val::Ref(_, Mutability::Mutable));
         for val in &mut vals[usize::from(assigns)..] {
             // An operator takes the tangent of a sequence whole, and a slot may be a slice.
-            if matches!(self.kind_behind(val), Some(Kind::Seq(..))) || matches!(val, Val::Path(_)) {
+            let kind = self.kind_behind(val);
+            if matches!(kind, Some(Kind::Seq(..))) || matches!(val, Val::Path(_)) {
                 *val = Val::Atom(self.atom(val.clone())?);
+            }
+            if let (Some(Kind::Seq(_, Storage::Slice)), &Val::Atom(slice)) = (kind, &*val) {
+                let copy = self.cell("slice", slice);
+                *val = Val::Atom(self.atom(Val::Place(copy))?);
             }
         }
         if let [Val::Ref(target, Mutability::Mutable), term] = vals.as_slice()

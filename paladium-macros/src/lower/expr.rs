@@ -199,7 +199,7 @@ impl Lowerer {
     /// `[a, b]` or `vec![a, b]`.
     pub(super) fn list(&mut self, shape: Shape, exprs: &List, hint: Hint) -> Res<Val> {
         let inner = self.hint_inside(hint, Step::Index(Atom::index(0)));
-        let vals = self.operands(exprs, |_, _| inner)?;
+        let vals = self.operands(exprs, |_, _| inner).and_then(|vals| self.as_slices_if_any(vals))?;
         let kinds: Vec<_> = vals.iter().map(|val| self.kind_behind(val)).collect();
         // Items of unknown types may have to coerce to one another, which only works in the literal itself.
         let is_unknown =
@@ -217,6 +217,20 @@ impl Lowerer {
         };
         let ty = self.fresh(Kind::Seq(item, storage));
         Ok(self.define(ty, Expr::Build(shape, parts)).into())
+    }
+
+    /// If one of the items of a list is a slice, the references to arrays and `Vec`s among them coerce to slices.
+    fn as_slices_if_any(&mut self, vals: Vec<Val>) -> Res<Vec<Val>> {
+        if !vals.iter().any(|val| matches!(self.kind_behind(val), Some(Kind::Seq(_, Storage::Slice)))) {
+            return Ok(vals);
+        }
+        let coerced = |val: Val| match (self.reference_kind(&val), self.kind_behind(&val)) {
+            (Some(by), Some(Kind::Seq(_, Storage::Array(_) | Storage::Vec))) => {
+                Ok(Val::Ref(self.whole_span(self.peel(val))?, by))
+            }
+            _ => Ok(val),
+        };
+        vals.into_iter().map(coerced).collect()
     }
 
     /// `[a; n]` or `vec![a; n]`.

@@ -201,6 +201,7 @@ pub fn consumer(name: &str) -> Option<TokenStream> {
             }
             Some(acc)
         }),
+        "try_for_each" => quote!(|items, f| items.try_fold((), |(), item| f(item))),
         "reduce" => quote!(|items, f| {
             let mut acc = None;
             for item in items {
@@ -500,6 +501,16 @@ pub fn sequence(name: &str, rt: &TokenStream) -> Option<TokenStream> {
             let mut kept = 0usize;
             for at in 0..items.len() {
                 if keep(&items[at]) {
+                    items.swap(kept, at);
+                    kept += 1;
+                }
+            }
+            items.truncate(kept);
+        }),
+        "dedup" => quote!(|items| {
+            let mut kept = 0usize;
+            for at in 0..items.len() {
+                if kept == 0 || items[at] != items[kept - 1] {
                     items.swap(kept, at);
                     kept += 1;
                 }

@@ -30,13 +30,13 @@ pub fn method_syntax(method: impl ToTokens, operands: &[impl ToTokens]) -> Token
 
 /// Methods that only an iterator has.
 const ITERATOR_ONLY: &str = "all any chain collect count enumerate filter_map find find_map flat_map fold for_each map_while max_by max_by_key min_by \
-    min_by_key next nth partition peekable position product reduce rev scan skip skip_while step_by sum take_while try_fold unzip zip";
+    min_by_key next nth partition peekable position product reduce rev scan skip skip_while step_by sum take_while try_fold try_for_each unzip zip";
 
 /// Methods that an iterator shares with `Option` or with arrays.
 const SHARED: &str = "map filter take copied cloned flatten inspect last";
 
 /// Methods of the standard types that have no derivative yet.
-const UNSUPPORTED: &str = "as_flattened_mut as_mut_ptr as_ptr dedup dedup_by dedup_by_key first_chunk last_chunk leak \
+const UNSUPPORTED: &str = "as_chunks as_chunks_mut as_flattened_mut as_mut_ptr as_ptr dedup_by dedup_by_key first_chunk last_chunk leak \
     select_nth_unstable_by splice to_bits try_into into as_ref as_mut borrow borrow_mut parse";
 
 /// Methods that are taken for the standard ones even on what looks like a struct, since a constructor may be fallible.

@@ -181,6 +181,9 @@ impl Lowerer {
     fn host_test(&mut self, pattern: &Pat, val: &Val) -> Res<Atom> {
         let mut pattern = pattern.clone();
         Rename { lowerer: self, keep: false, refutable: Refutable::Yes }.visit_pat_mut(&mut pattern);
+        // No pattern in a macro's arguments may start with `..=`.
+        let pattern =
+            if quote!(#pattern).to_string().starts_with("..=") { quote!((#pattern)) } else { quote!(#pattern) };
         let looked_at = match (self.kind_behind(val), self.peel(val.clone())) {
             (Some(Kind::Float | Kind::Int | Kind::Bool), scalar) => {
                 let value = self.atom(scalar)?;

@@ -49,7 +49,8 @@ impl Lowerer {
         self.leave_if_passive(&literal.clone().into())?;
         let mut fields = Vec::new();
         for field in &literal.fields {
-            match self.operand(&field.expr, Hint::None).and_then(|val| self.atom(val)) {
+            let hint = self.hint_of_field(&literal.path, field);
+            match self.operand(&field.expr, hint).and_then(|val| self.atom(val)) {
                 Err(Fail::Diverged) => return Err(Fail::Diverged),
                 value => fields.push(value.map(|value| (field.member.clone(), value, field.expr.to_token_stream()))),
             }
@@ -58,6 +59,21 @@ impl Lowerer {
         let base =
             literal.rest.as_ref().map(|base| self.place_expr(base, Hint::None).and_then(|base| self.place(base)));
         self.record(&literal.path, fields, base.transpose()?)
+    }
+
+    /// Keeps an `into()` from being taken for a cast between floats, if its field is known to be a derived struct.
+    fn hint_of_field(&mut self, path: &syn::Path, field: &syn::FieldValue) -> Hint {
+        let (syn::Expr::MethodCall(call), syn::Member::Named(name)) = (&field.expr, &field.member) else {
+            return Hint::None;
+        };
+        let owner = path.segments.last().and_then(|last| crate::census::record(&last.ident.to_string()));
+        let is_record = |(own, ty): &(String, String)| name == own && crate::census::record(ty).is_some();
+        if call.method != "into" || !owner.is_some_and(|owner| owner.fields.iter().any(is_record)) {
+            return Hint::None;
+        }
+        let ty = self.fresh(Kind::Opaque);
+        self.note_record(ty);
+        Hint::Type(ty)
     }
 
     /// `Name(a, b)`.

@@ -15,7 +15,7 @@ use crate::written::is_one_of;
 /// the method could put a differentiated value in it, and no map or set has that method.
 pub fn is_sequence_method(name: &str, is_active: bool) -> bool {
     const READERS: &str = "len is_empty iter iter_mut into_iter to_vec to_owned as_slice as_mut_slice get get_mut first last first_mut last_mut \
-        split_at split_at_mut split_first split_last chunks chunks_mut chunks_exact chunks_exact_mut windows swap truncate contains \
+        split_at split_at_mut split_at_checked split_first split_last chunks chunks_mut chunks_exact chunks_exact_mut windows swap truncate contains \
         partition_point binary_search_by";
     is_one_of("push fill copy_from_slice extend_from_slice", name)
         || is_active && (is_one_of(READERS, name) || library::sequence(name, &quote!()).is_some())
@@ -54,11 +54,16 @@ impl Lowerer {
             ("as_slice" | "as_mut_slice" | "as_ref" | "as", []) => Val::Ref(self.whole_span(Val::Place(sequence))?, by),
             ("get", [position]) => self.get(sequence, position.clone(), by)?,
             ("first" | "last" | "split_first" | "split_last", []) => self.end(sequence, name, by),
+            ("split_at_checked" | "split_at_mut_checked", [middle]) => {
+                let (middle, len) = (self.usize(middle.clone())?, self.len(&sequence));
+                Maybe::lazily(self.below(middle, len, true), vec![Val::Place(sequence.clone())], move |this| {
+                    Ok(this.halves(&sequence, middle, len, by))
+                })
+            }
             ("split_at", [middle]) => {
                 let (middle, len) = (self.usize(middle.clone())?, self.len(&sequence));
-                let head = self.checked(sequence.then(Step::Span { start: Atom::index(0), len: middle }));
-                let tail = sequence.then(Step::Span { start: middle, len: self.int(IntOp::Sub, len, middle) });
-                Val::Tuple(vec![Val::Ref(head, by), Val::Ref(tail, by)])
+                self.checked(sequence.then(Step::Span { start: Atom::index(0), len: middle }));
+                self.halves(&sequence, middle, len, by)
             }
             ("chunks" | "chunks_exact" | "rchunks" | "windows", [size]) => {
                 Val::Iter(self.spans(sequence, name, size.clone(), by)?)
@@ -95,6 +100,12 @@ impl Lowerer {
             }
         };
         Ok(Some(val))
+    }
+
+    /// The items of a sequence before `middle`, and the others.
+    fn halves(&mut self, sequence: &Place, middle: Atom, len: Atom, by: Mutability) -> Val {
+        let spans = [(Atom::index(0), middle), (middle, self.int(IntOp::Sub, len, middle))];
+        Val::Tuple(spans.map(|(start, len)| Val::Ref(sequence.then(Step::Span { start, len }), by)).into())
     }
 
     /// Lets a temporary be changed in place, and says whether that is news.
@@ -143,6 +154,20 @@ impl Lowerer {
                 let fits = self.define(Ty::BOOL, Expr::Compare(paladium_ir::Comparison::Equal, wanted.into(), found));
                 Some(Maybe::lazily(fits.into(), vec![receiver.clone()], move |this| {
                     this.fill_array(None, Storage::Array(Some(len)), &|this, at| {
+                        Ok(this.cloned(sequence.at(at)).into())
+                    })
+                }))
+            }
+            ("try_into", None | Some(Kind::Opaque | Kind::Maybe(..) | Kind::Seq(_, Storage::Array(None))))
+                if self.is_active(receiver) =>
+            {
+                // rustc infers the length of this from the array's.
+                let ty = self.fresh(Kind::Seq(Ty::UNIT, Storage::Array(None)));
+                let like = Place::from(self.foreign_value(quote!([(); _]), Vec::new(), Effect::Contained, ty));
+                let (wanted, found) = (self.len(&like), self.len(&sequence));
+                let fits = self.define(Ty::BOOL, Expr::Compare(paladium_ir::Comparison::Equal, wanted, found));
+                Some(Maybe::lazily(fits.into(), vec![receiver.clone()], move |this| {
+                    this.fill_array(Some(like.clone()), Storage::Array(None), &|this, at| {
                         Ok(this.cloned(sequence.at(at)).into())
                     })
                 }))

@@ -1,6 +1,6 @@
 //! Host code: Rust that runs as it was written, and through which no derivative may flow.
 
-use paladium_ir::{Effect, Expr, Foreign, Input, Kind, Mutability, Place, Step, Stmt, Ty, Var};
+use paladium_ir::{Effect, Expr, Foreign, Input, Kind, Mutability, Place, Step, Stmt, Storage, Ty, Var};
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 
@@ -113,6 +113,11 @@ impl Lowerer {
             && let (true, Some(Kind::Seq(_, storage))) = (call.method == "map", self.kind_behind(&array))
         {
             let item = self.fresh(Kind::Opaque);
+            return self.fresh(Kind::Seq(item, storage));
+        }
+        if let syn::Expr::Array(list) = expr {
+            let (item, len) = (self.fresh(Kind::Opaque), proc_macro2::Literal::usize_unsuffixed(list.elems.len()));
+            let storage = Storage::Array(Some(self.host.intern(len)));
             return self.fresh(Kind::Seq(item, storage));
         }
         let turbofish = match expr {

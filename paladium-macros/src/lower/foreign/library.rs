@@ -97,6 +97,15 @@ pub fn constructor(rt: &TokenStream, path: &syn::ExprPath, name: &str, arity: us
     let zeros = sibling("zeros");
     Some(match (name, arity) {
         ("from_shape_fn", 2) => quote!(|shape, f| #rt::ndarray::Array::from_shape_fn(shape, |index| index).mapv(f)),
+        ("arr1", 1) => quote!(|items| {
+            #rt::same_function(#path::<u8>, #rt::ndarray::arr1::<u8>);
+            #rt::ndarray::Array1::from_vec(items.to_vec())
+        }),
+        ("arr2", 1) => quote!(|rows| {
+            #rt::same_function(#path::<u8, 1>, #rt::ndarray::arr2::<u8, 1>);
+            let shape = #path(#rt::stop_gradient(&rows[..])).raw_dim();
+            #rt::ndarray::Array2::from_shape_vec(shape, rows.concat()).unwrap()
+        }),
         ("from_iter", 1) => {
             let from_vec = sibling("from_vec");
             quote!(|items| #from_vec(items.into_iter().collect::<Vec<_>>()))
@@ -175,6 +184,11 @@ pub fn method(rt: &TokenStream, name: &str, arity: usize) -> Option<TokenStream>
             let parts = along(quote!(axis));
             quote!(|ref array, axis| #parts)
         }
+        ("indexed_iter", 0) => quote!(|ref array| {
+            let indices = #rt::ndarray::indices(array.raw_dim());
+            let items: Vec<_> = array.paladium_items();
+            indices.into_iter().zip(items.iter())
+        }),
         ("rows" | "row_iter", 0) => each(quote!(nrows), quote!(row)),
         ("columns" | "column_iter", 0) => each(quote!(ncols), quote!(column)),
         ("set_column", 2) => set(quote!(nrows), quote!((inner, outer))),

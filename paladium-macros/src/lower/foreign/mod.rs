@@ -27,6 +27,10 @@ const TYPES: &str = "Array ArcArray CowArray ArrayView ArrayRef Complex UnitComp
 /// Methods that give such a value, unless they are called on a type of the user's.
 const MAKERS: &str = "t view slice row column mapv sum_axis insert_axis index_axis transpose component_mul cross conj";
 
+/// Methods that give a view of their receiver.
+const VIEWERS: &str =
+    "t view slice row column rows columns fixed_rows fixed_columns fixed_view index_axis diag broadcast";
+
 /// Functions that give such a value if they are given one.
 const KEEPERS: &str = "matmul bmm addmm conv2d max_pool2d batch_norm relu sigmoid softmax log_softmax stop_gradient";
 
@@ -94,6 +98,9 @@ impl Lowerer {
             let ty = self.type_behind(val);
             self.evidence.foreign.push(ty);
         }
+        if let (true, Expr::MethodCall(call), Val::Place(place)) = (IS_ENABLED, expr, val) {
+            self.vars[place.root].is_view |= is_one_of(VIEWERS, &call.method.to_string());
+        }
     }
 
     /// Whether `expr` does, once it `is_unwrapped`.
@@ -129,6 +136,7 @@ impl Lowerer {
                 let name = path.path.segments.last().map(|last| last.ident.to_string()).unwrap_or_default();
                 has_owner(path) && (is_unwrapped || !is_one_of(FALLIBLE, &name))
                     || is_glam_function(&path.path)
+                    || is_one_of("arr1 arr2", &name)
                     || is_one_of(KEEPERS, &name) && call.args.iter().any(|arg| self.gives_foreign(arg, false))
             }
             _ => false,
@@ -180,7 +188,8 @@ impl Lowerer {
 
     /// The code of a constructor that no rule can stand for.
     pub(super) fn foreign_constructor(&self, path: &syn::ExprPath, name: &str, arity: usize) -> Option<TokenStream> {
-        (IS_ENABLED && has_owner(path)).then(|| library::constructor(&self.rt, path, name, arity)).flatten()
+        let is_theirs = has_owner(path) || is_one_of("arr1 arr2", name) && !crate::census::has_function(name);
+        (IS_ENABLED && is_theirs).then(|| library::constructor(&self.rt, path, name, arity)).flatten()
     }
 
     /// Lowers a method that no rule can stand for.
@@ -211,7 +220,8 @@ impl Lowerer {
         let is_active = self.is_active(receiver);
         match (method.name.as_str(), method.args.as_slice()) {
             (name @ ("mapv" | "mapv_into" | "map"), [function])
-                if (name != "map" || self.is_foreign(receiver)) && (is_active || self.is_active(function)) =>
+                if (name != "map" || self.is_foreign(receiver) && !matches!(receiver, Val::Path(_)))
+                    && (is_active || self.is_active(function)) =>
             {
                 let parts =
                     self.inline_library(quote!(|array| array.paladium_parts()), vec![receiver.clone()], Hint::None)?;

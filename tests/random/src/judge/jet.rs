@@ -51,7 +51,7 @@ fn disturbed(value: f64, operands: [f64; 2]) -> f64 {
     if NOISE.get() == 0.0 || operands.iter().any(|operand| operand.abs() == value.abs()) {
         return value;
     }
-    assert!(value.abs() < 1e6 || value.is_nan(), "a value is too large for `f32` to tell anything");
+    assert!(value.abs() < 1e6 || value.is_nan(), "a value is so large that its rounding hides the others");
     value * (1.0 + NOISE.get() * (2.0 * Seed(value.abs().to_bits()).at(0).uniform() - 1.0))
 }
 

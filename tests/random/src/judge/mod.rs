@@ -19,8 +19,9 @@ pub trait Real: Copy + Into<f64> {
     const TOLERANCE: f64;
     /// By what factor the terms of a slope may cancel before it says nothing.
     const CANCELLATION: f64;
-    /// A point counts only if these errors in each of the oracle's operations change little, and so no branch.
-    const NOISES: &[f64];
+    /// Where the oracle rounds otherwise than the program, a point counts only if an error of this size in each
+    /// operation changes little, and so no branch.
+    const NOISE: f64;
 
     fn narrowed(value: f64) -> Self;
 }
@@ -28,7 +29,7 @@ pub trait Real: Copy + Into<f64> {
 impl Real for f64 {
     const TOLERANCE: f64 = 1e-11;
     const CANCELLATION: f64 = 1e6;
-    const NOISES: &[f64] = &[];
+    const NOISE: f64 = 1e-15;
 
     fn narrowed(value: f64) -> f64 {
         value
@@ -38,7 +39,7 @@ impl Real for f64 {
 impl Real for f32 {
     const TOLERANCE: f64 = 3e-4;
     const CANCELLATION: f64 = 100.0;
-    const NOISES: &[f64] = &[1e-5, -1e-5];
+    const NOISE: f64 = 1e-5;
 
     fn narrowed(value: f64) -> f32 {
         value as f32
@@ -72,8 +73,12 @@ impl<T: Real> Subject<'_, T> {
             let (seed, long) = (Seed(0).at(number), LENGTHS[number % LENGTHS.len()]);
             let short = if is_kernel { ROW } else { [3, 4, 5, 3, 11][number % 5] };
             let [point, u, v] = [0, 1, 2].map(|part| Point::random(seed.at(part), long, short, T::narrowed));
-            let Some(wanted) = self.wanted(&point.along(&u.active, &v.active)) else { continue };
+            let jets = point.along(&u.active, &v.active);
+            let Some(wanted) = self.answer(&jets, 0.0).filter(is_telling::<T>) else { continue };
             let value = (self.plain)(&point);
+            if (is_kernel || value.into() != wanted.value) && !self.is_steady(&jets, wanted) {
+                continue;
+            }
             for (name, call) in self.calls {
                 let check = AssertUnwindSafe(|| call.check(&point, [&u.active, &v.active], value, wanted));
                 if let Err(fault) = catch_unwind(check).unwrap_or(Err("it panics".into())) {
@@ -87,21 +92,27 @@ impl<T: Real> Subject<'_, T> {
         ExitCode::SUCCESS
     }
 
-    /// The oracle's answer, unless it is infinite, is lost in its own rounding, or takes too long.
-    fn wanted(&self, point: &Point<Jet>) -> Option<Jet> {
-        let answer = |noise| {
-            FUEL.set(50_000);
-            NOISE.set(noise);
-            catch_unwind(AssertUnwindSafe(|| (self.oracle)(point))).ok()
-        };
-        let wanted = answer(0.0).filter(|wanted| wanted.value.is_finite())?;
-        let is_telling = |at: usize| wanted.bounds[at] < T::CANCELLATION * (1.0 + wanted.slopes[at].abs()).min(1e50);
+    /// The oracle's answer, unless it takes too long.
+    fn answer(&self, point: &Point<Jet>, noise: f64) -> Option<Jet> {
+        FUEL.set(50_000);
+        NOISE.set(noise);
+        catch_unwind(AssertUnwindSafe(|| (self.oracle)(point))).ok()
+    }
+
+    /// Whether rounding leaves the answer much as it is.
+    fn is_steady(&self, point: &Point<Jet>, wanted: Jet) -> bool {
         let is_same = |other: Jet| {
             is_near::<T>(other.value, wanted.value, wanted.value)
                 && (0..3).all(|at| is_near::<T>(other.slopes[at], wanted.slopes[at], wanted.bounds[at]))
         };
-        ((0..3).all(is_telling) && T::NOISES.iter().all(|&noise| answer(noise).is_some_and(is_same))).then_some(wanted)
+        [T::NOISE, -T::NOISE].into_iter().all(|noise| self.answer(point, noise).is_some_and(is_same))
     }
+}
+
+/// An infinite slope, or one that is lost in its own rounding, says nothing.
+fn is_telling<T: Real>(answer: &Jet) -> bool {
+    let stands_out = |at: usize| answer.bounds[at] < T::CANCELLATION * (1.0 + answer.slopes[at].abs()).min(1e50);
+    answer.value.is_finite() && (0..3).all(stands_out)
 }
 
 impl<T: Real> Call<T> {
