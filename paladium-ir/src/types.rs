@@ -3,6 +3,8 @@
 //! A macro sees no types, so knowledge is partial: anything may stay [`Kind::Opaque`], and a scalar may be
 //! known as a float without its width.
 
+use std::collections::BTreeSet;
+
 use crate::{Snippet, Step};
 
 /// A handle to a type in [`Types`]. Handles that were unified stand for one type.
@@ -136,6 +138,15 @@ impl Types {
         let ty = self.add(kind);
         self.0[ty.index()].name = Some(name);
         ty
+    }
+
+    /// The names that the host program has for float types: aliases and generic parameters.
+    pub fn float_names(&self) -> BTreeSet<Snippet> {
+        let name = |node: &Node| match self.name(node.parent) {
+            Some(Name::Host(name)) if self.is_float(node.parent) => Some(name),
+            _ => None,
+        };
+        self.0.iter().filter_map(name).collect()
     }
 
     /// Records the type of each of these fields of the opaque type `ty`.

@@ -166,8 +166,8 @@ pub struct Host {
     pub holders: HashMap<Var, Span>,
     /// Where the index is written whose key has each of these types.
     pub keys: HashMap<Ty, Span>,
-    /// The names of the generic float types.
-    pub generic_floats: HashSet<Snippet>,
+    /// The names of the generic types, any of which may be a float.
+    pub type_parameters: HashSet<Snippet>,
     /// The types of the user's float literals, none of which can be generic.
     pub literal_types: Vec<Ty>,
     /// The items declared in the body.

@@ -96,7 +96,7 @@ fn a_list_of_unknown_passive_items_may_look_at_an_active_value() {
 }
 
 #[test]
-fn a_closure_is_given_a_sum_over_a_reborrowed_slice() {
+fn a_loop_has_lanes_beside_a_generic_type_that_is_no_float() {
     #[differentiable]
     fn apply(g: impl Fn(f64) -> f64, x: &[f64]) -> f64 {
         g(x[..].iter().map(|item| item * x[0].tanh()).sum::<f64>() * x[0].tanh())

@@ -222,7 +222,7 @@ impl Printer<'_> {
     /// Whether a cast from `source` to `target` is spelt `as`, and so gives its own type.
     pub fn casts_with_as(&self, source: Ty, target: Var) -> bool {
         let (types, ty) = (&self.vars.types, self.vars[target].ty);
-        let is_generic = |ty| matches!(types.name(ty), Some(paladium_ir::Name::Host(name)) if self.host.generic_floats.contains(&name));
+        let is_generic = |ty| matches!(types.name(ty), Some(paladium_ir::Name::Host(name)) if self.host.type_parameters.contains(&name));
         let is_plain = !types.is_float(source) || self.primitive(source).is_some() || !types.is_float(ty);
         types.name(ty).is_some() && types.is_scalar(ty) && !is_generic(ty) && is_plain
     }

@@ -33,9 +33,8 @@ impl Printer<'_> {
         let function = match op {
             LaneOp::Ready(need, calls) => {
                 let callees = self.lanes_are_ready(calls, quote!(#DEEPEST_CALL));
-                let mut floats: Vec<_> = self.host.generic_floats.iter().copied().collect();
-                floats.sort_by_key(|name| name.0);
-                let floats = floats.into_iter().map(|name| self.snippet(name));
+                // A float with a name of the user's may be a dual number.
+                let floats = self.vars.types.float_names().into_iter().map(|name| self.snippet(name));
                 let may_retreat = (*need == Need::Retreat).then(|| quote!(#tape.takes_lanes() &&));
                 return quote!((#(#rt::suits_lanes::<#floats>() &&)* #may_retreat #callees));
             }

@@ -515,7 +515,7 @@ impl Lowerer {
     /// Whether a total of the type `ty` must be left to that type's `Sum` or `Product`. The sum of a number can be.
     fn may_have_own_total(&self, ty: Ty, site: &Site, is_sum: bool) -> bool {
         let is_named =
-            matches!(self.vars.types.name(ty), Some(Name::Host(name)) if !self.host.generic_floats.contains(&name));
+            matches!(self.vars.types.name(ty), Some(Name::Host(name)) if !self.host.type_parameters.contains(&name));
         let is_unknown = self.vars.types.is_opaque(ty) && !self.hindsight.numbers.contains_key(site);
         is_unknown && (is_sum && is_named || self.is_record_type(ty) || self.hindsight.own_totals.contains(site))
     }

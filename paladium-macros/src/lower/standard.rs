@@ -225,7 +225,7 @@ impl Lowerer {
             ty => ty,
         };
         let gives_option = name != "from" || owner == "NumCast" || path.qself.as_ref().is_some_and(|_| path.path.segments.iter().any(|segment| segment.ident == "NumCast"))
-            || self.named_types.get(owner).is_some_and(|&ty| matches!(self.vars.types.name(ty), Some(paladium_ir::Name::Host(name)) if self.host.generic_floats.contains(&name)));
+            || self.named_types.get(owner).is_some_and(|&ty| matches!(self.vars.types.name(ty), Some(paladium_ir::Name::Host(name)) if self.host.type_parameters.contains(&name)));
         match (ty, args) {
             (Some(ty), []) if is_one_of(FLOAT_CONSTANTS, name) => Ok(Some(self.constant(&quote!(#path()), ty).into())),
             (Some(_), [source]) if !gives_option && is_active && self.is_record(source) => Ok(None),

@@ -35,7 +35,7 @@ impl Lowerer {
         let register = |parameter: &syn::TypeParam| {
             let name = &parameter.ident;
             let snippet = self.host.intern(name);
-            self.host.generic_floats.insert(snippet);
+            self.host.type_parameters.insert(snippet);
             let ty = self
                 .vars
                 .types

@@ -93,7 +93,7 @@ impl Printer<'_> {
             Subject::Slice(ty) => of_kind(ty, |_| true).map(|(any, one)| (quote!([#any]), quote!([#one]))),
             Subject::Float(ty) => match whole(ty) {
                 Some(name) => Some((name.clone(), name)),
-                None if !self.host.generic_floats.is_empty() => None,
+                None if !self.host.type_parameters.is_empty() => None,
                 None => return vec![(quote!(f32), quote!(f32)), (quote!(f64), quote!(f64))],
             },
             Subject::Option => Some((quote!(::core::option::Option<_>), quote!(::core::option::Option<()>))),

@@ -270,7 +270,7 @@ impl<'a> Printer<'a> {
         }
         let (rt, number, name, is_float) = (self.rt.clone(), number(""), self.spell(ty), atom.as_float().is_some());
         let may_be_generic =
-            is_float && !self.host.generic_floats.is_empty() && !self.concrete.contains(&self.vars.types.resolve(ty));
+            is_float && !self.host.type_parameters.is_empty() && !self.concrete.contains(&self.vars.types.resolve(ty));
         let tokens = match self.scalar_witness(ty) {
             Some(witness) if may_be_generic => quote!(#witness.lit(#number)),
             Some(witness) => quote!(#witness.pin(#number)),

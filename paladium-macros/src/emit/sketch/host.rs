@@ -384,7 +384,7 @@ impl Piece<'_, '_> {
         }
         let args = self.values(&mut call.args)?;
         let host = self.sketcher.host;
-        let is_generic_float = host.generic_floats.iter().any(|&float| host.get(float).to_string() == owner);
+        let is_generic_float = host.type_parameters.iter().any(|&float| host.get(float).to_string() == owner);
         let is_local = self.locals.iter().any(|(local, _)| path.is_ident(local));
         Ok(match (owner, name) {
             (_, "Some" | "Ok") => form("some", args),

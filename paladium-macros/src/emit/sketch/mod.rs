@@ -145,7 +145,7 @@ impl Sketcher<'_> {
         match (types.kind(ty), types.name(ty)) {
             (Kind::Bool, _) => "bool".into(),
             (_, Some(Name::Primitive(name))) => name.into(),
-            (Kind::Float | Kind::Int, Some(Name::Host(name))) if !self.host.generic_floats.contains(&name) => {
+            (Kind::Float | Kind::Int, Some(Name::Host(name))) if !self.host.type_parameters.contains(&name) => {
                 format!("(named {})", self.links.add(Link::Number(self.host.get(name).clone())))
             }
             (Kind::Float, _) => "float".into(),
