@@ -49,6 +49,16 @@ fn springs_have_their_pulls() {
 }
 
 #[test]
+fn free_functions() {
+    #[kernel]
+    fn f(i: usize, p: &[Vec3], k: f32) -> [Vec3; 2] {
+        let (a, b) = (p[i], glam::vec3(k, p[i + 1].x, 2.0));
+        [glam::mat3(a, b, a * k) * b, glam::quat(a.x, a.y, k, b.y).normalize() * b]
+    }
+    each_agrees!(f(&points(5), 0.7));
+}
+
+#[test]
 fn arithmetic() {
     #[kernel]
     #[rustfmt::skip]

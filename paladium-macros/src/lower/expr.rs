@@ -4,6 +4,7 @@ use paladium_ir::{Atom, Expr, Kind, Shape, Step, Storage, Ty};
 use quote::ToTokens;
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
+use syn::visit::Visit;
 
 use super::scope::Key;
 use super::value::{Range, Val};
@@ -32,7 +33,8 @@ impl Lowerer {
     }
 
     fn lower_or_leave(&mut self, expr: &syn::Expr, hint: Hint) -> Res<Val> {
-        let is_followed = self.hindsight.follows_closures && self.is_symbolic(expr);
+        let is_followed =
+            self.hindsight.follows_closures && self.is_symbolic(expr) || self.is_for_gpu && iterates(expr);
         if is_risky(expr, hint) && !self.is_field_call(expr) && !is_followed {
             let scan = self.scan(expr);
             if scan.is_foreign && !scan.is_stuck() && self.is_passive(&scan) {
@@ -331,6 +333,23 @@ fn anchor(expr: &syn::Expr) -> proc_macro2::Span {
         syn::Expr::Paren(inner) => inner.paren_token.span.open(),
         _ => expr.span(),
     }
+}
+
+/// Whether `expr` has a closure or an iterator in it.
+fn iterates(expr: &syn::Expr) -> bool {
+    struct Finder(bool);
+    impl Visit<'_> for Finder {
+        fn visit_expr(&mut self, expr: &syn::Expr) {
+            self.0 |= matches!(expr, syn::Expr::Closure(_) | syn::Expr::ForLoop(_))
+                || matches!(expr, syn::Expr::MethodCall(call) if call.method == "iter");
+            if !self.0 {
+                syn::visit::visit_expr(self, expr);
+            }
+        }
+    }
+    let mut finder = Finder(false);
+    finder.visit_expr(expr);
+    finder.0
 }
 
 /// Whether taking `expr` apart could change its temporaries or its inference, if it has parts of unknown types.

@@ -133,6 +133,8 @@ struct Lowerer {
     rt: TokenStream,
     krate: syn::Path,
     own_generics: syn::Generics,
+    /// Whether the function is meant for a GPU, where rustc cannot run a passive iterator for it.
+    is_for_gpu: bool,
     /// The statements of the innermost open block.
     block: Block,
     scope: Scope,
@@ -253,6 +255,7 @@ impl Lowerer {
             host: Host::default(),
             rt: options.runtime(),
             krate: options.krate.clone(),
+            is_for_gpu: options.gpu || options.is_kernel,
             own_generics: signature.generics.clone(),
             block: Block::new(),
             scope: Scope::default(),

@@ -79,7 +79,8 @@ macro_rules! call {
     ($device:ident) => {
         Call::Kernel(|p| {
             let (x, w, a, b) = &p.active;
-            f::sum_and_grad($crate::devices::$device(), p.k + 1, x, w, *a, *b, &p.data, &p.table()).unwrap()
+            f::sum_and_grad($crate::devices::$device(), p.k + 1, x, w, *a, *b, &p.data, &p.table())
+                .unwrap_or_else($crate::devices::give_up)
         })
     };
 }
@@ -102,6 +103,14 @@ pub mod devices {
             }
         };
     }
+
+    /// Ends the program. A refusal is no fault.
+    pub fn give_up<T>(error: paladium::Error) -> T {
+        assert_eq!(error.kind(), paladium::ErrorKind::Unsupported, "{error}");
+        println!("{}: {error}", random::judge::REFUSED);
+        std::process::exit(1)
+    }
+
     device!("cpu" cpu);
     device!("wgpu" wgpu.unwrap());
     device!("cuda" cuda.unwrap());

@@ -12,6 +12,7 @@ use std::process::ExitCode;
 use batch::{Fault, Package};
 use generate::Recipe;
 use options::{Options, USAGE};
+use random::judge::REFUSED;
 use random::seed;
 
 /// How many programs are judged between two lines of progress.
@@ -22,13 +23,18 @@ struct Tally {
     right: usize,
     points: usize,
     unjudged: usize,
+    refused: usize,
     faulty: usize,
 }
 
 impl fmt::Display for Tally {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Tally { right, points, unjudged, faulty } = self;
-        write!(f, "{right} programs right at {points} points, {unjudged} with no point to judge, {faulty} faulty")
+        let Tally { right, points, unjudged, refused, faulty } = self;
+        write!(f, "{right} programs right at {points} points, {unjudged} with no point to judge, ")?;
+        if *refused > 0 {
+            write!(f, "{refused} refused by a GPU, ")?;
+        }
+        write!(f, "{faulty} faulty")
     }
 }
 
@@ -47,6 +53,10 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
             match verdict {
                 Ok(0) => tally.unjudged += 1,
                 Ok(points) => (tally.right, tally.points) = (tally.right + 1, tally.points + points),
+                Err(fault) if fault.kind == REFUSED => {
+                    tally.refused += 1;
+                    println!("seed {}: {}", recipe.seed, fault.details);
+                }
                 Err(fault) => {
                     tally.faulty += 1;
                     report(&package, &options, recipe.clone(), fault)?;
@@ -55,7 +65,11 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
         }
         println!("up to seed {}: {tally}", batch[batch.len() - 1].seed);
     }
-    Ok(if tally.faulty == 0 && tally.right > tally.unjudged { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(if tally.faulty == 0 && tally.right > tally.unjudged + tally.refused {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    })
 }
 
 /// Prints a fault, and leaves its program in a file.

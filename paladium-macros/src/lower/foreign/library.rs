@@ -185,7 +185,7 @@ pub fn method(rt: &TokenStream, name: &str, arity: usize) -> Option<TokenStream>
             quote!(|ref array, axis| #parts)
         }
         ("indexed_iter", 0) => quote!(|ref array| {
-            let indices = #rt::ndarray::indices(array.raw_dim());
+            let indices = #rt::ndarray::indices(#rt::stop_gradient(array.raw_dim()));
             let items: Vec<_> = array.paladium_items();
             indices.into_iter().zip(items.iter())
         }),

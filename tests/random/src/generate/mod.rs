@@ -69,7 +69,7 @@ impl Recipe {
         };
         let start = if self.dialect == Dialect::Kernel { "kernel" } else { "program" };
         let function = writer.rule(start, Seed(self.seed).at(0), self.size).expect("some program always fits");
-        let name = format!("f{}_1", self.seed);
+        let name = format!("h{}_1", self.seed);
         Program { name, dialect: self.dialect, text: function + &writer.items, parts: writer.parts }
     }
 }
@@ -184,7 +184,7 @@ impl Writer<'_> {
             match (letter, self.recipe.seed, self.names) {
                 ('S', seed, number) => format!("Type{seed}n{number}"),
                 ('T', seed, number) => format!("Trait{seed}n{number}"),
-                ('H', seed, number) => format!("f{seed}_{number}"),
+                ('H', seed, number) => format!("h{seed}_{number}"),
                 (_, _, number) => format!("{}_{number}", letter.to_ascii_lowercase()),
             }
         };

@@ -5,7 +5,11 @@ use super::Dialect;
 /// The source without what stands between `‹` and `›`, on the dialect's floats.
 pub fn for_paladium(text: &str, dialect: Dialect) -> String {
     let source = lay_out(&without(text, '‹', '›').replace(['«', '»'], ""));
-    if dialect == Dialect::Double { source } else { source.replace("f64", "f32") }
+    match dialect {
+        Dialect::Double => source,
+        Dialect::Single => source.replace("f64", "f32"),
+        Dialect::Kernel => source.replace("f64", "f32").replace("#[differentiable] fn", "#[differentiable(gpu)] fn"),
+    }
 }
 
 /// The source without what stands between `«` and `»`, and with each float literal made into an oracle's number.

@@ -10,6 +10,9 @@ use crate::seed::Seed;
 use jet::{FUEL, Jet, NOISE};
 use point::{Active, Point, ROW, dot};
 
+/// What a program prints in place of a call's name if a device cannot run it.
+pub const REFUSED: &str = "refused";
+
 /// The lengths of `x`, around the ends of groups of lanes and of strips.
 const LENGTHS: [usize; 12] = [3, 4, 5, 8, 9, 3, 16, 7, 19, 4, 37, 11];
 
