@@ -36,17 +36,36 @@ impl Crate {
         Ok(user)
     }
 
-    /// The seconds that a `cargo` command takes on this source.
-    fn time(&self, command: &str, source: &str) -> Result<f64> {
+    /// The seconds that a `cargo` command takes on this source, and what it says.
+    fn run(&self, command: &[&str], source: &str) -> Result<(f64, String)> {
         std::fs::write(self.0.join("src/main.rs"), source)?;
         let mut cargo = Command::new(env!("CARGO"));
-        cargo.args([command, "--quiet"]).current_dir(&self.0).env("CARGO_TARGET_DIR", "target");
+        cargo.arg("--quiet").args(command).current_dir(&self.0).env("CARGO_TARGET_DIR", "target");
+        // This lets rustc time its own passes, on this crate alone.
+        cargo.env("RUSTC_BOOTSTRAP", "with_paladium").env("CARGO_INCREMENTAL", "0");
         let start = Instant::now();
-        let output = cargo.env("CARGO_INCREMENTAL", "0").output()?;
+        let output = cargo.output()?;
+        let said = String::from_utf8_lossy(&output.stderr).into_owned();
         if !output.status.success() {
-            return Err(format!("`cargo {command}` failed:\n{}", String::from_utf8_lossy(&output.stderr)).into());
+            return Err(format!("`cargo {}` failed:\n{said}", command[0]).into());
         }
-        Ok(start.elapsed().as_secs_f64())
+        Ok((start.elapsed().as_secs_f64(), said))
+    }
+
+    fn time(&self, command: &str, source: &str) -> Result<f64> {
+        Ok(self.run(&[command], source)?.0)
+    }
+
+    /// The seconds that the macro's expansion takes, and those of the whole check. Each is the best of three.
+    fn expansion_and_check(&self, source: &str) -> Result<[f64; 2]> {
+        let mut best = [f64::INFINITY; 2];
+        for _ in 0..3 {
+            let (whole, said) = self.run(&["rustc", "--profile", "check", "--", "-Ztime-passes"], source)?;
+            let line = said.lines().find(|line| line.ends_with("macro_expand_crate"));
+            let seconds = line.and_then(|line| line.split([':', ';']).nth(1)).ok_or("rustc has not timed the macro")?;
+            best = [best[0].min(seconds.trim().parse()?), best[1].min(whole)];
+        }
+        Ok(best)
     }
 }
 
@@ -110,11 +129,14 @@ fn main() -> Result<()> {
 
     user.time("check", WITH_PALADIUM)?;
     println!("checking 100 functions: {:.1} s", user.time("check", &functions(100))?);
-    let mut last = None;
+    let mut last: Option<[f64; 2]> = None;
     for count in [100, 1000, 10_000] {
-        let time = user.time("check", &formula(count)?)?;
-        let growth = last.replace(time).map(|last: f64| format!(": {}", verdict(time / last, 12.0)));
-        println!("checking {count} statements: {time:.2} s{}", growth.unwrap_or_default());
+        let times = user.expansion_and_check(&formula(count)?)?;
+        for (at, what) in ["expanding", "checking"].into_iter().enumerate() {
+            let growth = last.map(|last| format!(": {}", verdict(times[at] / last[at], 12.0)));
+            println!("{what} {count} statements: {:.2} s{}", times[at], growth.unwrap_or_default());
+        }
+        last = Some(times);
     }
     for depth in [2, 4, 8, 16] {
         println!("checking loops {depth} deep: {:.2} s", user.time("check", &nest(depth))?);

@@ -91,15 +91,12 @@ impl Reverser<'_> {
             term => (Sign::Plus, term),
         };
         let wanted = match term {
-            Term::Apply(row, terms) if row.is_costly() && terms[..] == [Term::Arg(0)] => Expr::prim(*row, [arg]),
+            Term::Apply(row, terms) if terms[..] == [Term::Arg(0)] => (*row, arg.var()?),
             _ => return None,
         };
         // Where the reverse follows in the same scope, the two are shared afterwards.
         let frame = self.frames.last().filter(|frame| frame.keeping != Keeping::Scope)?;
-        frame.stmts.iter().find_map(|stmt| match stmt {
-            Stmt::Let(var, expr) if *expr == wanted && !self.vars[*var].mutable => Some((sign, *var)),
-            _ => None,
-        })
+        frame.costly.get(&wanted).map(|&var| (sign, var))
     }
 
     /// `factor` times a partial of `result = prim(args)`, with the operands that `get` gives.

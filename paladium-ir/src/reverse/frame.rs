@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use super::{Pair, Reverser};
 use crate::partial::Signed;
+use crate::rules::Prim;
 use crate::{
     Atom, Block, Expr, For, IntOp, Kind, Label, Mutability, Place, Step, Stmt, Storage, TapeOp, Ty, Var, contains,
     diverges,
@@ -61,6 +62,8 @@ pub struct Frame<'a> {
     pub current: usize,
     /// The last position that writes each variable.
     pub last_write: HashMap<Var, usize>,
+    /// The first variable that holds each costly function of one variable.
+    pub costly: HashMap<(Prim, Var), Var>,
     /// What stands for each value in the reverse.
     pub recalled: HashMap<Var, Var>,
     pub recalls: Vec<Recall>,
@@ -99,7 +102,7 @@ impl<'a> Reverser<'a> {
 
     pub(super) fn open(&mut self, stmts: Vec<&'a Stmt>, keeping: Keeping, iteration: Option<Iteration<'a>>) {
         let frame = self.frames.len();
-        let mut last_write = HashMap::new();
+        let (mut last_write, mut costly) = (HashMap::new(), HashMap::new());
         if let Some(Iteration::Counted(counted, _) | Iteration::Sparse(counted)) = iteration {
             self.definitions.insert(counted.counter, Definition { frame, position: 0, expr: None });
         }
@@ -108,6 +111,13 @@ impl<'a> Reverser<'a> {
             let defined = if stmt.is_loop() { &[] } else { stmt.defined() };
             self.definitions.extend(defined.iter().map(|&var| (var, Definition { frame, position, expr })));
             last_write.extend(stmt.written(self.vars).into_iter().map(|var| (var, position)));
+            if let Stmt::Let(var, Expr::Prim(prim, args, None)) = stmt
+                && let [Atom::Var(arg)] = args[..]
+                && prim.is_costly()
+                && !self.vars[*var].mutable
+            {
+                costly.entry((*prim, arg)).or_insert(*var);
+            }
         }
         let mut recalled = HashMap::new();
         if let Some(Iteration::Counted(counted, counter)) = iteration {
@@ -119,6 +129,7 @@ impl<'a> Reverser<'a> {
             current: stmts.len(),
             stmts,
             last_write,
+            costly,
             recalled,
             recalls: Vec::new(),
             adjoints: HashMap::new(),
