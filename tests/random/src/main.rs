@@ -16,7 +16,7 @@ use random::judge::REFUSED;
 use random::seed;
 
 /// How many programs are judged between two lines of progress.
-const BATCH: usize = 100;
+const BATCH: usize = 200;
 
 #[derive(Default)]
 struct Tally {
