@@ -89,6 +89,40 @@ fn an_array_is_written_after_a_view_of_it_was_read() {
 }
 
 #[test]
+fn writes_through_the_views_of_ndarray() {
+    #[differentiable]
+    fn f(x: &[f64]) -> Vec<f64> {
+        let (mut history, mut state) = (Array2::<f64>::zeros((4, 3)), arr1(&x[..3]));
+        for step in 0..4 {
+            history.row_mut(step).assign(&state);
+            let next = history.row(step / 2).mapv(|entry| (entry * x[3]).sin());
+            state.slice_mut(s![..;-1]).assign(&next);
+        }
+        history.slice_mut(s![..;3, 1..]).assign(&(&state.slice(s![..2]) * x[0]));
+        history.slice_mut(s![1, ..2]).fill(x[1] * x[2]);
+        history.column_mut(0).fill(x[3]);
+        state.assign(&history.row(0));
+        history.iter().chain(state.iter()).copied().collect()
+    }
+    check_modes!(f, at(4));
+}
+
+#[test]
+fn writes_through_the_views_of_nalgebra() {
+    #[differentiable]
+    fn f(x: &[f64]) -> Vec<f64> {
+        let (mut m, block) = (DMatrix::<f64>::identity(3, 4), Matrix2::from_row_slice(x));
+        m.view_mut((1, 2), (2, 2)).copy_from(&(block * block));
+        m.fixed_view_mut::<2, 1>(0, 1).copy_from(&block.column(1));
+        let (level, column) = (x[0] * m[(2, 3)], Vector3::new(x[1], 1.0, m[(0, 1)]));
+        m.fixed_rows_mut::<1>(0).fill(level);
+        m.column_mut(0).copy_from(&column);
+        m.iter().copied().collect()
+    }
+    check_modes!(f, at(4));
+}
+
+#[test]
 fn the_free_functions_of_glam() {
     #[differentiable]
     fn f(x: &[f64]) -> Vec<f64> {

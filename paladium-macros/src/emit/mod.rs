@@ -1,5 +1,6 @@
 //! IR to Rust.
 
+mod attempts;
 mod body;
 mod call;
 mod callback;

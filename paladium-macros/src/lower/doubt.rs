@@ -63,6 +63,8 @@ pub struct Evidence {
     pub collections: Vec<Ty>,
     /// Types that look like another crate's arrays, vectors or numbers.
     pub foreign: Vec<Ty>,
+    /// Those of them that may be arrays with several axes.
+    pub with_axes: Vec<Ty>,
     /// The results of functions that return arrays.
     pub arrays: Vec<Ty>,
     /// Opaque types that were used like sequences.

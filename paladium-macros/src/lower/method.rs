@@ -55,6 +55,9 @@ impl Lowerer {
             let (receiver, args) = (&call.receiver, &call.args);
             return self.expr(&syn::parse_quote_spanned!(call.method.span()=> #receiver.rev().fold(#args)), hint);
         }
+        if let Some(val) = self.write_through_view(call)? {
+            return Ok(val);
+        }
         let wants_iterator = is_one_of(ITERATOR_ONLY, &name) || hint == Hint::Iterator && is_one_of(SHARED, &name);
         let receiver_hint = match name.as_str() {
             _ if wants_iterator => Hint::Iterator,

@@ -6,6 +6,8 @@ use super::{ByRef, ByValue, Callee, OwnedMaybe};
 pub use super::Plain as OfGlam;
 #[cfg(feature = "glam")]
 pub use crate::foreign::glam::OfGlam;
+#[cfg(feature = "ndarray")]
+pub use crate::foreign::ndarray::layout::places;
 #[cfg(feature = "nalgebra")]
 pub use nalgebra;
 #[cfg(feature = "ndarray")]

@@ -193,6 +193,10 @@ pub fn method(rt: &TokenStream, name: &str, arity: usize) -> Option<TokenStream>
         ("columns" | "column_iter", 0) => each(quote!(ncols), quote!(column)),
         ("set_column", 2) => set(quote!(nrows), quote!((inner, outer))),
         ("set_row", 2) => set(quote!(ncols), quote!((outer, inner))),
+        ("assign", 1) => {
+            let body = super::writes::in_array(rt, &quote!(view()), true);
+            quote!(|ref mut whole, source| { #body })
+        }
         ("mapv_inplace", 1) => quote!(|ref mut array, f| *array = array.mapv(f)),
         _ => return None,
     })

@@ -4,6 +4,7 @@
 //! standard sequence. A wrong guess does not compile; it never gives a wrong derivative.
 
 mod library;
+mod writes;
 
 use paladium_ir::rules::Prim;
 use paladium_ir::{Kind, Name, Step, Storage, Ty};
@@ -97,6 +98,7 @@ impl Lowerer {
         if IS_ENABLED && !matches!(expr, Expr::Path(_)) && self.gives_foreign(expr, false) {
             let ty = self.type_behind(val);
             self.evidence.foreign.push(ty);
+            self.evidence.with_axes.extend(builds_axes(expr).then_some(ty));
         }
         if let (true, Expr::MethodCall(call), Val::Place(place)) = (IS_ENABLED, expr, val) {
             self.vars[place.root].is_view |= is_one_of(VIEWERS, &call.method.to_string());
@@ -202,6 +204,9 @@ impl Lowerer {
             && self.is_foreign(receiver)
             && (self.is_active(receiver) || self.any_active(&method.args))
         {
+            if method.name == "assign" {
+                self.note_record(ty);
+            }
             return self.library_method(Some(code), receiver, method);
         }
         let is_other = match method.name.as_str() {
@@ -251,10 +256,28 @@ impl Lowerer {
         }
     }
 
-    /// Whether `val` is written as an array that one number does not index.
+    /// Whether `val` is written or built as an array that one number does not index.
     fn has_axes(&mut self, val: &Val) -> bool {
         let ty = self.type_behind(val);
-        self.written_name(ty).is_some_and(|name| is_type(&name) && name.contains("Array") && !name.ends_with('1'))
+        let types = &self.vars.types;
+        self.written_name(ty).is_some_and(|name| names_axes(&name))
+            || self.evidence.with_axes.iter().any(|&built| types.resolve(built) == types.resolve(ty))
+    }
+}
+
+fn names_axes(name: &str) -> bool {
+    is_type(name) && name.contains("Array") && !name.ends_with('1')
+}
+
+/// Whether `expr` is a constructor of an array that one number may not index.
+fn builds_axes(expr: &Expr) -> bool {
+    match expr {
+        Expr::MethodCall(call) => is_one_of("unwrap expect", &call.method.to_string()) && builds_axes(&call.receiver),
+        Expr::Try(tried) => builds_axes(&tried.expr),
+        Expr::Call(call) if let Expr::Path(path) = &*call.func => {
+            path.path.segments.iter().rev().nth(1).is_some_and(|owner| names_axes(&owner.ident.to_string()))
+        }
+        _ => false,
     }
 }
 

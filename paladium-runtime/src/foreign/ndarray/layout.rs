@@ -2,7 +2,7 @@
 
 use core::marker::PhantomData;
 
-use ndarray::{ArrayD, ArrayRef, ArrayViewD, Dimension, IxDyn, ShapeBuilder};
+use ndarray::{ArrayD, ArrayRef, ArrayView, ArrayViewD, Dimension, IxDyn, ShapeBuilder};
 
 use super::shape::{Array, floats, from_floats, into_floats};
 use crate::foreign::elements::{Elements, Refill, Refills};
@@ -61,6 +61,27 @@ impl<D: Dimension + 'static> Refills for Layout<D> {
     fn filled<T: Scalar>(&self, items: Vec<T>) -> ndarray::Array<T, D> {
         self.array(items).into_dimensionality().expect("it has the axes that it had")
     }
+}
+
+/// The index in `whole` of each element of the view that `part` takes and copies, and the shape of that view.
+pub fn places<T, D: Dimension, Part: Dimension>(
+    whole: &ArrayRef<T, D>,
+    part: impl Fn(ArrayView<usize, D>) -> ndarray::Array<usize, Part>,
+) -> (Vec<D>, Part) {
+    // No array as large as `whole` is made, since a loop may write it a row at a time.
+    let origin = D::zeros(whole.ndim());
+    let along = |axis: Option<usize>| {
+        let (mut strides, len) = (origin.clone(), axis.map_or(1, |axis| whole.shape()[axis]));
+        axis.into_iter().for_each(|axis| strides[axis] = 1);
+        let positions: Vec<usize> = (0..len).collect();
+        part(ArrayView::from_shape(whole.raw_dim().strides(strides), &positions).expect("the axis has these positions"))
+    };
+    let shape = along(None).raw_dim();
+    let mut places = vec![origin.clone(); shape.size()];
+    for axis in 0..whole.ndim() {
+        places.iter_mut().zip(&along(Some(axis))).for_each(|(place, &position)| place[axis] = position);
+    }
+    (places, shape)
 }
 
 type Order<D> = Passive<Refill<Layout<D>>>;

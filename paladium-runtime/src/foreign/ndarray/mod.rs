@@ -1,7 +1,7 @@
 //! `ndarray`'s arrays, and the operations of neural networks on them.
 
 mod arithmetic;
-mod layout;
+pub(crate) mod layout;
 mod rearranging;
 mod shape;
 pub(crate) mod spare;
