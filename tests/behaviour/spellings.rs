@@ -91,7 +91,8 @@ fn conversions_and_variants_as_functions() {
 fn rarer_methods_of_sequences_and_iterators() {
     #[differentiable]
     fn f(x: &[f64]) -> f64 {
-        let mut padded = [&[0.5], &x[..2], &[x[1], x[3]], &x.to_vec()].concat();
+        let doubled: Vec<f64> = x.iter().map(|item| 2.0 * item).collect();
+        let mut padded = [&[0.5], &x[..2], &[x[1], x[3]], &doubled].concat();
         padded.dedup();
         let Some((head, tail)) = padded.split_at_checked(4) else { return 0.0 };
         let mut total = head[3];

@@ -127,7 +127,7 @@ pub fn sequence(name: &str, rt: &TokenStream) -> Option<TokenStream> {
         "dedup" => quote!(|items| {
             let mut kept = 0usize;
             for at in 0..items.len() {
-                if kept == 0 || items[at] != items[kept - 1] {
+                if kept == 0 || items[at].ne(&items[kept - 1]) {
                     items.swap(kept, at);
                     kept += 1;
                 }
