@@ -107,3 +107,21 @@ fn a_loop_has_lanes_beside_a_generic_type_that_is_no_float() {
     }
     agrees!(f);
 }
+
+#[test]
+fn a_passive_vector_gets_its_first_derivative_through_a_reference() {
+    #[differentiable]
+    fn f(x: &[f64]) -> f64 {
+        let (mut a, mut b, mut c) = (vec![0.5, 2.0], vec![0.5, 2.0], vec![0.5, 2.0]);
+        if let Some(last) = a.last_mut() {
+            *last *= x[0];
+        }
+        if let Some(item) = b.get_mut(x.len() % 2) {
+            *item = x[1].sin();
+        }
+        let (head, tail) = c.split_at_mut(1);
+        tail[0] = head[0] * x[2];
+        a[1] * b[0] * c[1]
+    }
+    agrees!(f);
+}
