@@ -131,8 +131,8 @@ impl Lowerer {
         if !self.any_active(&args) {
             return self.plain_call(Val::Path(path.clone().into()), args);
         }
-        if let Some(code) = self.foreign_constructor(path, &name, args.len()) {
-            return self.inline_library(code, args, hint);
+        if let Some(val) = self.foreign_constructor((path, &name), &args, hint)? {
+            return Ok(val);
         }
         let is_type = |name: &str| name.starts_with(char::is_uppercase) || crate::written::number(name).is_some();
         match (owner.as_str(), name.as_str(), args.as_slice()) {

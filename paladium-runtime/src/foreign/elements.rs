@@ -9,6 +9,10 @@ pub trait Elements {
     /// What its `map` keeps of it.
     type Layout;
 
+    /// Compiles only on such an array.
+    #[inline(always)]
+    fn paladium_is_ndarray_or_nalgebra(&self) {}
+
     /// The elements, in the order of its `iter`.
     fn paladium_items(&self) -> Vec<Self::Item>;
 

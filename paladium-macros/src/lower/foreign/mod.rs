@@ -8,14 +8,14 @@ mod writes;
 
 use paladium_ir::rules::Prim;
 use paladium_ir::{Kind, Name, Step, Storage, Ty};
-use proc_macro2::TokenStream;
-use quote::quote;
+use quote::{quote, quote_spanned};
 use syn::Expr;
 
 use super::method::Method;
 use super::scope::Key;
 use super::value::Val;
 use super::{Hint, Lowerer, Res};
+use crate::host::INPUTS;
 use crate::written::{is_one_of, last_segment, trait_names};
 
 /// Whether any of those crates has its feature on.
@@ -188,10 +188,26 @@ impl Lowerer {
         IS_ENABLED.then(|| library::expansion(&self.rt, mac)).flatten()
     }
 
-    /// The code of a constructor that no rule can stand for.
-    pub(super) fn foreign_constructor(&self, path: &syn::ExprPath, name: &str, arity: usize) -> Option<TokenStream> {
+    /// Lowers a constructor that no rule can stand for.
+    pub(super) fn foreign_constructor(
+        &mut self,
+        (path, name): (&syn::ExprPath, &str),
+        args: &[Val],
+        hint: Hint,
+    ) -> Res<Option<Val>> {
         let is_theirs = has_owner(path) || is_one_of("arr1 arr2", name) && !crate::census::has_function(name);
-        (IS_ENABLED && is_theirs).then(|| library::constructor(&self.rt, path, name, arity)).flatten()
+        let code = (IS_ENABLED && is_theirs).then(|| library::constructor(&self.rt, path, name, args.len()));
+        let Some(code) = code.flatten() else { return Ok(None) };
+        let built = self.inline_library(code, args.to_vec(), hint)?;
+        self.demand_array(&built)?;
+        Ok(Some(built))
+    }
+
+    /// Has rustc check that `val` is an array or a matrix of theirs, since a namesake's methods may do anything.
+    fn demand_array(&mut self, val: &Val) -> Res<()> {
+        let (place, hole) = (self.place(self.peel(val.clone()))?, INPUTS.ident(0, self.span));
+        self.check(quote_spanned!(self.span=> #hole.paladium_is_ndarray_or_nalgebra()), place);
+        Ok(())
     }
 
     /// Lowers a method that no rule can stand for.
@@ -203,7 +219,10 @@ impl Lowerer {
         if let Some(code) = library::method(&self.rt, &method.name, method.args.len())
             && self.is_foreign(receiver)
             && (self.is_active(receiver) || self.any_active(&method.args))
+            // On a matrix of the user's, these are more often counts.
+            && (!is_one_of("rows columns", &method.name) || method.hint == Hint::Iterator || self.has_axes(receiver))
         {
+            self.demand_array(receiver)?;
             if method.name == "assign" {
                 self.note_record(ty);
             }

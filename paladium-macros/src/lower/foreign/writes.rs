@@ -19,6 +19,7 @@ impl Lowerer {
         let Some(code) = through(&self.rt, view, &call.method.to_string()) else { return Ok(None) };
         self.leave_if_passive(&call.clone().into())?;
         let whole = self.place_expr(&view.receiver, Hint::None).and_then(|whole| self.place(self.peel(whole)))?;
+        self.demand_array(&Val::Place(whole.clone()))?;
         self.note_record(self.vars.place_ty(&whole));
         let mut args = vec![self.borrow(whole, Mutability::Mutable)];
         for operands in [&view.args, &call.args] {
