@@ -24,11 +24,11 @@
 /// }
 /// #[paladium::differentiable]
 /// impl std::ops::Index<(usize, usize)> for Matrix {
-///       type Output = f64;
-///       fn index(&self, (row, col): (usize, usize)) -> &f64 { &self.0[2 * row + col] }
+///     type Output = f64;
+///     fn index(&self, (row, col): (usize, usize)) -> &f64 { &self.0[2 * row + col] }
 /// }
 /// impl std::ops::IndexMut<(usize, usize)> for Matrix {
-///       fn index_mut(&mut self, (row, col): (usize, usize)) -> &mut f64 { &mut self.0[2 * row + col] }
+///     fn index_mut(&mut self, (row, col): (usize, usize)) -> &mut f64 { &mut self.0[2 * row + col] }
 /// }
 /// ```
 pub struct Namesake;
