@@ -10,6 +10,8 @@
 use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError};
 
+use paladium_ir::Wrapper;
+
 use crate::written::{Written, is_one_of};
 
 /// What a glob may have brought in from `paladium::math`.
@@ -48,21 +50,33 @@ pub fn answer(path: &syn::Path) -> Option<String> {
     answers.pop().filter(|_| answers.is_empty())
 }
 
-/// For each name, whether every function that has it returns an array.
-static GIVES_ARRAY: Mutex<BTreeMap<String, bool>> = Mutex::new(BTreeMap::new());
+/// The results that share the names of their methods: an array's `map` and `iter` are not those of an `Option`.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Returned {
+    Array,
+    Maybe(Wrapper),
+}
+
+/// For each name, what every function that has it returns.
+static RETURNED: Mutex<BTreeMap<String, Option<Returned>>> = Mutex::new(BTreeMap::new());
 
 /// Notes what a function returns.
 pub fn note_result(signature: &syn::Signature) {
-    let is_array =
-        matches!(&signature.output, syn::ReturnType::Type(_, ty) if matches!(Written::of(ty), Written::Array(..)));
-    *GIVES_ARRAY.lock().unwrap_or_else(PoisonError::into_inner).entry(signature.ident.to_string()).or_insert(true) &=
-        is_array;
+    let returned = match &signature.output {
+        syn::ReturnType::Type(_, ty) => match Written::of(ty) {
+            Written::Array(..) => Some(Returned::Array),
+            Written::Maybe(_, wrapper) => Some(Returned::Maybe(wrapper)),
+            _ => None,
+        },
+        syn::ReturnType::Default => None,
+    };
+    let mut all = RETURNED.lock().unwrap_or_else(PoisonError::into_inner);
+    all.entry(signature.ident.to_string()).or_insert(returned).take_if(|known| Some(*known) != returned);
 }
 
-/// Whether the function at `path` is known to return an array, whose `map` is not that of an `Option`.
-pub fn gives_array(path: &syn::Path) -> bool {
-    let known = GIVES_ARRAY.lock().unwrap_or_else(PoisonError::into_inner);
-    path.get_ident().is_some_and(|name| known.get(&name.to_string()) == Some(&true))
+/// What the function at `path` is known to return.
+pub fn returned(path: &syn::Path) -> Option<Returned> {
+    *RETURNED.lock().unwrap_or_else(PoisonError::into_inner).get(&path.get_ident()?.to_string())?
 }
 
 /// A struct with named fields, as text, since tokens do not outlive an expansion.

@@ -22,6 +22,7 @@ mod rows;
 mod rule;
 mod siblings;
 mod signature;
+mod template;
 #[cfg(test)]
 mod tests;
 mod written;

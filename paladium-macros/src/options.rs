@@ -81,6 +81,12 @@ impl Default for Options {
 }
 
 impl Options {
+    /// Whether none changes what the function's own derivatives are, or asks for more than them.
+    pub fn asks_only_for_derivatives(&self) -> bool {
+        let has_flag = self.aux || self.explain || self.fast_math || self.is_kernel;
+        !has_flag && self.takes_grad.is_empty() && self.rules.is_none() && self.name.is_none()
+    }
+
     /// The path of what generated code calls.
     pub fn runtime(&self) -> TokenStream {
         let krate = &self.krate;

@@ -7,17 +7,18 @@
 use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use proc_macro2::{Delimiter, Ident, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::visit::{self, Visit};
 
 use crate::host::words;
-use crate::item::is_named;
-use crate::limits;
+use crate::item::{is_named, take_attribute};
+use crate::options::Options;
 use crate::signature::Signature;
 use crate::written::is_one_of;
+use crate::{limits, template};
 
 /// The most tokens in the body of a function that is inlined.
 const LONGEST: usize = 400;
@@ -35,36 +36,58 @@ pub struct Sibling {
     /// The number of tokens in its body.
     pub size: usize,
     pub fingerprint: u64,
+    /// Whether it must be inlined.
+    pub is_template: bool,
 }
 
 /// Such functions, by name.
 pub type Siblings = Arc<BTreeMap<String, Sibling>>;
 
 /// What is known of a source file.
-#[derive(Default)]
 struct File {
     text: String,
+    /// Whether it has a word that every template has. Most have none, and a debug build need not parse those.
+    may_have_templates: bool,
     /// The name of each function in order, with what it may inline.
-    functions: Vec<(String, Siblings)>,
+    functions: OnceLock<Vec<(String, Siblings)>>,
 }
 
 static FILES: Mutex<BTreeMap<PathBuf, File>> = Mutex::new(BTreeMap::new());
 
 /// What the function that is declared with `name` may inline.
 pub fn of(name: &Ident) -> Option<Siblings> {
+    find(name, |_| true)
+}
+
+/// The same, if any of them may be a template.
+pub fn with_templates(name: &Ident) -> Option<Siblings> {
+    find(name, |file| file.may_have_templates)
+}
+
+fn find(name: &Ident, is_worth_parsing: fn(&File) -> bool) -> Option<Siblings> {
     let span = proc_macro::is_available().then(|| name.span().unwrap())?;
     let path = span.local_file().filter(|path| path.extension().is_some_and(|extension| extension == "rs"))?;
-    let read = |path: &PathBuf| std::fs::read_to_string(path).ok().and_then(File::parse).unwrap_or_default();
+    let read = |path: &PathBuf| File::new(std::fs::read_to_string(path).unwrap_or_default());
     let mut files = FILES.lock().unwrap_or_else(PoisonError::into_inner);
-    files.entry(path).or_insert_with_key(read).siblings(&name.to_string(), span.line())
+    let file = files.entry(path).or_insert_with_key(read);
+    is_worth_parsing(file).then(|| file.siblings(&name.to_string(), span.line()))?
 }
 
 impl File {
-    fn parse(text: String) -> Option<File> {
-        let tokens = text.parse().ok().filter(|tokens| limits::check(tokens).is_ok())?;
-        let mut reader = Reader::default();
-        reader.items(&syn::parse2::<syn::File>(tokens).ok()?.items);
-        Some(File { text, functions: reader.functions })
+    fn new(text: String) -> File {
+        let may_have_templates = text.contains("Iterator") || text.contains("AsRef");
+        File { text, may_have_templates, functions: OnceLock::new() }
+    }
+
+    fn functions(&self) -> &[(String, Siblings)] {
+        self.functions.get_or_init(|| {
+            let tokens = self.text.parse().ok().filter(|tokens| limits::check(tokens).is_ok());
+            let mut reader = Reader::default();
+            if let Some(Ok(file)) = tokens.map(syn::parse2::<syn::File>) {
+                reader.items(&file.items);
+            }
+            reader.functions
+        })
     }
 
     /// Parsed tokens have no positions, so the function on `line` is found by counting those of its name. If the text has
@@ -77,7 +100,7 @@ impl File {
         };
         let lines: Vec<usize> =
             self.text.lines().enumerate().filter(|(_, text)| text.contains(name)).flat_map(declarations).collect();
-        let parsed: Vec<_> = self.functions.iter().filter(|(found, _)| found == name).collect();
+        let parsed: Vec<_> = self.functions().iter().filter(|(found, _)| found == name).collect();
         let mut here = lines.iter().zip(&parsed).filter(|(found, _)| **found == line);
         let (_, (_, siblings)) = here.next().filter(|_| lines.len() == parsed.len() && here.next().is_none())?;
         Some(siblings.clone())
@@ -101,18 +124,27 @@ impl Reader {
     }
 
     fn among<'a>(&mut self, items: impl Iterator<Item = &'a syn::Item>, read: impl FnOnce(&mut Self)) {
-        let sibling = |item: &syn::Item| match item {
-            syn::Item::Fn(function @ syn::ItemFn { sig, block, .. }) if self.may_inline(function) => {
-                let (text, size) = (quote!(#sig #block).to_string(), limits::count(block.to_token_stream()));
-                (size <= LONGEST)
-                    .then(|| (sig.ident.to_string(), Sibling { text, size, fingerprint: fingerprint(function) }))
-            }
-            _ => None,
+        let sibling = |item: &syn::Item| {
+            let syn::Item::Fn(function @ syn::ItemFn { sig, block, .. }) = item else { return None };
+            let (is_template, size) = (self.is_template(function), limits::count(block.to_token_stream()));
+            (is_template || size <= LONGEST && self.may_inline(function)).then(|| {
+                let (text, fingerprint) = (quote!(#sig #block).to_string(), fingerprint(function));
+                (sig.ident.to_string(), Sibling { text, size, fingerprint, is_template })
+            })
         };
         let siblings = Arc::new(items.filter_map(sibling).collect());
         let outer = std::mem::replace(&mut self.siblings, siblings);
         read(self);
         self.siblings = outer;
+    }
+
+    /// Whether `function` is a template, and no other macro can have changed it.
+    fn is_template(&self, function: &syn::ItemFn) -> bool {
+        let mut attributes = function.attrs.clone();
+        let arguments = take_attribute(&mut attributes, "differentiable").or(self.is_marked.then(TokenStream::new));
+        let options = arguments.and_then(|arguments| Options::parse(arguments).ok());
+        attributes.iter().all(|attribute| is_listed(INERT, attribute))
+            && options.is_some_and(|options| template::is_template(function, &options))
     }
 
     /// Whether `function` is differentiable with no option, and no other macro can have changed it.
@@ -198,7 +230,7 @@ mod tests {
     /// The siblings of the function `caller` that is on the last line to have one.
     fn siblings(text: &str) -> Option<Vec<String>> {
         let line = text.lines().enumerate().filter(|(_, line)| line.contains("fn caller")).last()?.0 + 1;
-        Some(File::parse(text.into())?.siblings("caller", line)?.keys().cloned().collect())
+        Some(File::new(text.into()).siblings("caller", line)?.keys().cloned().collect())
     }
 
     #[test]

@@ -68,6 +68,12 @@ impl<'a> Written<'a> {
     }
 }
 
+/// The type of the items, if `ty` is written `Box<[T]>`.
+pub fn boxed_items(ty: &Type) -> Option<&Type> {
+    let (_, arguments) = last_segment(ty).filter(|(name, _)| name == "Box")?;
+    if let Written::Slice(item) = Written::of(arguments.first()?) { Some(item) } else { None }
+}
+
 /// `ty` without its outer references.
 pub fn referent(ty: &Type) -> &Type {
     match Written::of(ty) {

@@ -125,3 +125,18 @@ fn a_passive_vector_gets_its_first_derivative_through_a_reference() {
     }
     agrees!(f);
 }
+
+#[test]
+fn an_optional_result_is_iterated() {
+    #[differentiable]
+    fn root_if_real(y: f64) -> Option<f64> {
+        (y > 0.0).then(|| y.sqrt())
+    }
+    #[differentiable]
+    fn f(x: &[f64]) -> f64 {
+        let held = root_if_real(x[1] * x[1] + 0.5);
+        let roots = x.iter().flat_map(|item| root_if_real(item - 0.25)).chain(root_if_real(x[0]));
+        root_if_real(x[2].exp()).into_iter().sum::<f64>() * held.iter().sum::<f64>() + roots.sum::<f64>()
+    }
+    agrees!(f);
+}

@@ -3,12 +3,12 @@
 use paladium::prelude::*;
 
 #[differentiable]
-fn energy(samples: impl Iterator<Item = f64>) -> f64 {
-    samples.map(|sample| sample * sample).sum()
+fn energy<T: num_traits::Float>(samples: impl Iterator<Item = T>) -> T {
+    samples.fold(T::zero(), |sum, sample| sum + sample * sample)
 }
 
 #[differentiable]
-fn first(samples: impl AsRef<[f64]>) -> f64 {
+fn first(samples: impl AsRef<Vec<f64>>) -> f64 {
     samples.as_ref()[0]
 }
 

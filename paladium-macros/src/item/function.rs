@@ -12,7 +12,7 @@ use crate::emit::{Derivatives, Items, SlotKind};
 use crate::options::Options;
 use crate::signature::{Context, Signature};
 use crate::written::is_one_of;
-use crate::{OPTIMISES, census, hidden, lower, siblings};
+use crate::{OPTIMISES, census, hidden, lower, siblings, template};
 
 /// The names that a function's macro would hide.
 pub const STANDARD_MACROS: &str =
@@ -27,8 +27,10 @@ fn is_lookalike(function: &syn::ItemFn) -> bool {
 pub fn written(function: &syn::ItemFn, item: &TokenStream, options: Option<&Options>) -> TokenStream {
     let name = options.and_then(|options| options.name.as_ref()).unwrap_or(&function.sig.ident);
     let (vis, doc) = (&function.vis, format!("The derivatives of the function `{}`.", function.sig.ident));
-    let is_declared = Signature::is_declarable(&function.sig) || Callback::returned(&function.sig).is_some();
-    let fingerprint = OPTIMISES.then(|| {
+    let is_template = options.is_some_and(|options| template::is_template(function, options));
+    let is_declared =
+        Signature::is_declarable(&function.sig) || Callback::returned(&function.sig).is_some() || is_template;
+    let fingerprint = (OPTIMISES || is_template).then(|| {
         let number = siblings::fingerprint(function);
         quote!(#[allow(dead_code, clippy::all, clippy::pedantic, clippy::restriction)] impl #name { const FINGERPRINT: u64 = #number; })
     });
@@ -84,6 +86,9 @@ pub fn derivatives(
     errors: &mut Vec<syn::Error>,
 ) -> TokenStream {
     let (name, rt) = (options.name.clone().unwrap_or(function.sig.ident.clone()), options.runtime());
+    if errors.is_empty() && template::is_template(&function, &options) {
+        return template::refusals(&name, &rt);
+    }
     let sloped = slope::parameters(&function, &options);
     for name in options.takes_grad.iter().filter(|name| sloped.iter().all(|sloped| sloped.name != **name)) {
         errors

@@ -8,6 +8,7 @@ use super::method::Marking;
 use super::{is_named, take_attribute};
 use crate::host::words;
 use crate::options::Options;
+use crate::template::is_template;
 
 pub fn expand(mut module: syn::ItemMod, options: syn::Result<Options>) -> TokenStream {
     let (options, mut errors) = match options {
@@ -29,9 +30,12 @@ pub fn expand(mut module: syn::ItemMod, options: syn::Result<Options>) -> TokenS
 fn mark(item: &mut Item, krate: &syn::Path) {
     let (attributes, arguments) = match item {
         Item::Fn(function) if function.attrs.iter().any(|attribute| is_named(attribute, "kernel")) => return,
-        Item::Fn(syn::ItemFn { attrs, sig, .. }) => {
-            let arguments = Marking::take(attrs).arguments(sig);
-            (attrs, arguments)
+        Item::Fn(function) => {
+            let arguments = match Marking::take(&mut function.attrs) {
+                Marking::Unmarked if is_template(function, &Options::default()) => Some(TokenStream::new()),
+                marking => marking.arguments(&function.sig),
+            };
+            (&mut function.attrs, arguments)
         }
         Item::Impl(syn::ItemImpl { attrs, .. })
         | Item::Trait(syn::ItemTrait { attrs, .. })

@@ -34,9 +34,14 @@ fn count(words: Vec<String>, counts: &mut HashMap<String, usize>) {
 impl Facts {
     pub fn of(function: &syn::ItemFn) -> Facts {
         let mut facts = Facts::default();
-        facts.visit_block(&function.block);
-        count(words(&function.block), &mut facts.occurrences);
+        facts.learn(function);
         facts
+    }
+
+    /// Takes in a body that is lowered as a part of this one.
+    pub fn learn(&mut self, function: &syn::ItemFn) {
+        self.visit_block(&function.block);
+        count(words(&function.block), &mut self.occurrences);
     }
 
     /// Whether the body has this word.
@@ -197,7 +202,11 @@ impl Lowerer {
             }
             None => self.place_expr(&init.expr, hint)?,
         };
-        let Some((_, otherwise)) = &init.diverge else { return self.bind(&local.pat, val, Refutable::No) };
+        let Some((_, otherwise)) = &init.diverge else {
+            self.bind(&local.pat, val, Refutable::No)?;
+            self.follow_boxed_floats(pattern);
+            return Ok(());
+        };
         let matches = self.test(pattern, &val)?;
         self.unless(matches, |this| {
             let val = this.expr(otherwise, Hint::Type(Ty::UNIT))?;
@@ -205,6 +214,16 @@ impl Lowerer {
             this.unreachable::<()>()
         })?;
         self.bind(&local.pat, val, Refutable::Yes)
+    }
+
+    /// Takes a mutable `Box<[f64]>` for differentiated from the start, or else rustc would be left to lend out its items.
+    fn follow_boxed_floats(&mut self, pattern: &syn::Pat) {
+        if let syn::Pat::Ident(syn::PatIdent { ident, mutability: Some(_), .. }) = pattern
+            && let Some(Val::Place(place)) = self.scope.get(&Key::of(ident))
+            && self.is_boxed_slice(self.vars.place_ty(place))
+        {
+            self.activity.activate(place.root);
+        }
     }
 
     /// A `let` whose value comes later.

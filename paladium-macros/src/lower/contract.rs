@@ -143,8 +143,9 @@ impl Lowerer {
         }
         let gives_unit = matches!(target, Target::Operator { assigns: true, .. });
         let ty = self.fresh(Kind::Opaque);
-        let gives_array = matches!(&target, Target::Function(path) if crate::census::gives_array(path));
-        self.evidence.arrays.extend(gives_array.then_some(ty));
+        if let Target::Function(path) = &target {
+            self.evidence.returned.extend(crate::census::returned(path).map(|returned| (ty, returned)));
+        }
         let (callee, result) = (self.host.add(quote!()), (!gives_unit).then(|| self.vars.add(ty)));
         let (fuses, rereads) = match &target {
             Target::Method { name, .. } => (Prim::from_method(&name.to_string()).is_none(), true),

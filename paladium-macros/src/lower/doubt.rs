@@ -11,6 +11,7 @@ use quote::ToTokens;
 
 use super::Lowerer;
 use super::value::Val;
+use crate::census::Returned;
 
 /// Names one operation in the source, in every attempt.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -65,8 +66,8 @@ pub struct Evidence {
     pub foreign: Vec<Ty>,
     /// Those of them that may be arrays with several axes.
     pub with_axes: Vec<Ty>,
-    /// The results of functions that return arrays.
-    pub arrays: Vec<Ty>,
+    /// The results of functions that are known to return arrays, `Option`s or `Result`s.
+    pub returned: Vec<(Ty, Returned)>,
     /// Opaque types that were used like sequences.
     indexed: Vec<(Site, Ty)>,
 }
@@ -109,6 +110,25 @@ impl Lowerer {
     pub(super) fn is_record(&mut self, val: &Val) -> bool {
         let ty = self.type_behind(val);
         self.is_record_type(ty)
+    }
+
+    /// What the function whose result has the type `ty` is known to return.
+    pub(super) fn returned(&self, ty: Ty) -> Option<Returned> {
+        let types = &self.vars.types;
+        self.evidence
+            .returned
+            .iter()
+            .find(|(result, _)| types.resolve(*result) == types.resolve(ty))
+            .map(|found| found.1)
+    }
+
+    /// Gives `val` its type if it is known to be an `Option` or a `Result`, so that it is not iterated as a sequence.
+    pub(super) fn learn_if_optional(&mut self, val: &Val) {
+        let ty = self.type_behind(val);
+        if let Some(Returned::Maybe(wrapper)) = self.returned(ty).filter(|_| self.vars.types.is_opaque(ty)) {
+            let maybe = self.maybe_type(wrapper);
+            self.vars.types.unify(ty, maybe);
+        }
     }
 
     /// Notes that `val` has a method that Paladium does not know.

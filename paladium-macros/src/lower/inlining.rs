@@ -1,7 +1,7 @@
 //! Calls of a function's [siblings](crate::siblings), which are lowered in place, as closures are.
 //!
-//! A callee stays inlined only if that leaves nothing but arithmetic on known types, and no loop in a loop. Any other is
-//! called on the next attempt.
+//! A [template](crate::template) always is. Any other callee stays inlined only if that leaves nothing but arithmetic on
+//! known types, and no loop in a loop, and else is called on the next attempt.
 
 use std::collections::BTreeMap;
 
@@ -12,16 +12,22 @@ use super::block::Facts;
 use super::pattern::names;
 use super::value::Val;
 use super::{Hint, Lowerer, Res};
-use crate::host::words;
+
 use crate::siblings::{Sibling, Siblings};
+use crate::template;
 
 /// How many tokens inlining may add to a function.
 const BUDGET: usize = 3000;
+
+/// How often a template may be open at once, as it is when the items that it is given call it too.
+const DEEPEST: usize = 6;
 
 /// What one attempt at lowering may inline, and has.
 #[derive(Clone, Default)]
 pub struct Inlining {
     siblings: Siblings,
+    /// Whether to inline those that could be called.
+    optimises: bool,
     /// Whether a callee may have loops, which only pays if they are merged with others.
     takes_loops: bool,
     /// Whether one has had any.
@@ -35,7 +41,11 @@ pub struct Inlining {
 
 impl Inlining {
     pub fn among(siblings: Siblings, takes_loops: bool) -> Inlining {
-        Inlining { siblings, takes_loops, ..Inlining::default() }
+        Inlining { siblings, optimises: true, takes_loops, ..Inlining::default() }
+    }
+
+    pub fn of_templates(siblings: Siblings) -> Inlining {
+        Inlining { siblings, ..Inlining::default() }
     }
 }
 
@@ -44,9 +54,13 @@ impl Lowerer {
     pub(super) fn inline_sibling(&mut self, path: &syn::ExprPath, args: &[Val]) -> Option<Res<Val>> {
         let name = path.path.get_ident().filter(|_| path.qself.is_none())?.to_string();
         let siblings = self.inlining.siblings.clone();
-        let Sibling { text, size, fingerprint } =
-            siblings.get(&name).filter(|_| !self.hindsight.called.contains(&name))?;
-        let callee: syn::ItemFn = syn::parse_str(text).ok()?;
+        let Sibling { text, size, fingerprint, is_template } = siblings.get(&name)?;
+        let is_wanted = *is_template || self.inlining.optimises && !self.hindsight.called.contains(&name);
+        let callee: syn::ItemFn = is_wanted.then(|| syn::parse_str(text).ok())??;
+        if *is_template {
+            self.inlining.done.insert(name, *fingerprint);
+            return Some(self.inline_template(callee, args));
+        }
         if self.inlining.open.contains(&name) || self.inlining.spent + size > BUDGET || !self.fits(&callee, args) {
             return None;
         }
@@ -70,15 +84,27 @@ impl Lowerer {
         Some(result)
     }
 
+    fn inline_template(&mut self, callee: syn::ItemFn, args: &[Val]) -> Res<Val> {
+        let (name, code) = (callee.sig.ident.to_string(), template::closure(callee.clone()));
+        if self.inlining.open.iter().filter(|open| **open == name).count() == DEEPEST {
+            return self.refuse(format!(
+                "`{name}` is inlined, so it cannot call itself; let it take a slice and return a `Vec`"
+            ));
+        }
+        if let Some(hidden) = template::named_generic(&self.own_generics, &code) {
+            return self
+                .refuse(format!("`{name}` is inlined here, where its `{hidden}` is a generic parameter; rename one"));
+        }
+        self.facts.learn(&callee);
+        self.inlining.open.push(name);
+        let result = self.inline_library(code, args.to_vec(), Hint::None);
+        self.inlining.open.pop();
+        result
+    }
+
     /// Whether the caller's generics hide no name of `callee`, and rustc need not coerce any of `args`.
     fn fits(&mut self, callee: &syn::ItemFn, args: &[Val]) -> bool {
-        let own = self.own_generics.params.iter().filter_map(|parameter| match parameter {
-            syn::GenericParam::Type(syn::TypeParam { ident, .. })
-            | syn::GenericParam::Const(syn::ConstParam { ident, .. }) => Some(ident.to_string()),
-            syn::GenericParam::Lifetime(_) => None,
-        });
-        let (own, named): (Vec<String>, _) = (own.collect(), words(callee));
-        !own.iter().any(|name| named.contains(name))
+        template::named_generic(&self.own_generics, callee).is_none()
             && callee.sig.inputs.len() == args.len()
             && callee.sig.inputs.iter().zip(args).all(|(input, arg)| self.takes_as_it_is(input, arg))
     }

@@ -11,6 +11,7 @@ use super::doubt::{Operation, Site};
 use super::value::Val;
 use super::verbatim::Sight;
 use super::{Fail, Hint, Lowerer, Res, foreign, library, scalar, sequence};
+use crate::census::Returned;
 use crate::host::Op;
 use crate::written::is_one_of;
 
@@ -76,6 +77,9 @@ impl Lowerer {
         } else {
             self.place_expr(&call.receiver, receiver_hint)
         }?;
+        if is_one_of("iter into_iter", &name) {
+            self.learn_if_optional(&receiver);
+        }
         let reference = self.reference_kind(&receiver);
         if matches!(self.kind_behind(&receiver), Some(Kind::Float | Kind::Int)) && !name.ends_with("_assign") {
             receiver = self.settle(self.peel(receiver))?;
@@ -264,8 +268,7 @@ impl Lowerer {
     /// Whether `val` is what a call has returned, and may be an `Option`.
     fn may_be_optional_result(&self, val: &Val) -> bool {
         let Val::Place(place) = val else { return false };
-        let is_array = |&ty: &Ty| self.vars.types.resolve(ty) == self.vars.types.resolve(self.vars[place.root].ty);
-        self.call_results.contains(&place.root) && !self.evidence.arrays.iter().any(is_array)
+        self.call_results.contains(&place.root) && self.returned(self.vars[place.root].ty) != Some(Returned::Array)
     }
 
     /// Inlines a method from the library, if it has one.

@@ -172,7 +172,8 @@ struct Lowerer {
 
 /// Lowers a function, or gives all the reasons that it cannot be.
 pub fn function(item: &syn::ItemFn, signature: &Signature, options: &Options) -> Result<Lowered, Vec<syn::Error>> {
-    with(&Inlining::default(), item, signature, options).map(|(lowered, _)| lowered)
+    let inlining = Inlining::of_templates(siblings::with_templates(&item.sig.ident).unwrap_or_default());
+    with(&inlining, item, signature, options).map(|(lowered, _)| lowered)
 }
 
 /// The function that has been lowered as `written`, with its callees inlined, if any can be.
@@ -192,7 +193,7 @@ pub fn inlined(item: &syn::ItemFn, signature: &Signature, options: &Options, wri
     let (lowered, _) = lower(true)
         .filter(|(lowered, has_loops)| !has_loops || paladium_ir::reshape::merges(&lowered.function))
         .or_else(|| lower(false))?;
-    (!lowered.inlined.is_empty() && contract(&lowered) == contract(written)).then_some(lowered)
+    (lowered.inlined.len() > written.inlined.len() && contract(&lowered) == contract(written)).then_some(lowered)
 }
 
 /// Also says whether a loop has been inlined.

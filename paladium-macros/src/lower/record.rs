@@ -6,7 +6,7 @@ use syn::Pat;
 
 use super::value::Val;
 use super::{Fail, Hint, Lowerer, Res, refuse_at};
-use crate::written::{is_one_of, last_segment};
+use crate::written::{boxed_items, is_one_of, is_plainly_discrete, last_segment};
 
 /// The types of the standard library that a path may start with.
 pub const STANDARD_TYPES: &str = "Vec String Box Rc Arc Option Result VecDeque HashMap BTreeMap HashSet BTreeSet BinaryHeap Cell RefCell \
@@ -39,9 +39,17 @@ pub fn makes_record(expr: &syn::Expr) -> bool {
 impl Lowerer {
     /// Whether `ty` is written as one of [`STANDARD_TYPES`].
     pub(super) fn is_standard_type(&self, ty: Ty) -> bool {
-        let Some(Name::Host(name)) = self.vars.types.name(ty) else { return false };
-        let written = syn::parse2(self.host.get(name).clone());
-        written.is_ok_and(|ty| last_segment(&ty).is_some_and(|(name, _)| is_one_of(STANDARD_TYPES, &name)))
+        self.spelling(ty).is_some_and(|ty| last_segment(&ty).is_some_and(|(name, _)| is_one_of(STANDARD_TYPES, &name)))
+    }
+
+    /// Whether `ty` is written `Box<[T]>`, of items that may have derivatives.
+    pub(super) fn is_boxed_slice(&self, ty: Ty) -> bool {
+        self.spelling(ty).is_some_and(|ty| boxed_items(&ty).is_some_and(|item| !is_plainly_discrete(item)))
+    }
+
+    fn spelling(&self, ty: Ty) -> Option<syn::Type> {
+        let Name::Host(name) = self.vars.types.name(ty)? else { return None };
+        syn::parse2(self.host.get(name).clone()).ok()
     }
 
     /// `Name { field: value, ..base }`.

@@ -46,10 +46,7 @@ impl Lowerer {
             ("clone" | "to_owned", []) => {
                 if self.is_slice(&sequence) { self.copy_to_vec(sequence) } else { self.cloned(sequence) }.into()
             }
-            ("into_boxed_slice", []) if self.place_is_active(&sequence) => {
-                let rt = &self.rt;
-                self.boxed(&syn::parse_quote!(#rt::Vec::into_boxed_slice), receiver.clone())?
-            }
+            ("into_boxed_slice", []) if self.place_is_active(&sequence) => self.boxed_slice(receiver.clone())?,
             ("into" | "try_into", []) => return self.reshape(receiver, sequence, method),
             ("as_slice" | "as_mut_slice" | "as_ref" | "as", []) => Val::Ref(self.whole_span(Val::Place(sequence))?, by),
             ("get", [position]) => self.get(sequence, position.clone(), by)?,
@@ -129,6 +126,11 @@ impl Lowerer {
         let item = self.item_ty(self.vars.place_ty(&sequence));
         let ty = self.fresh(Kind::Seq(item, Storage::Vec));
         self.define(ty, Expr::Clone(sequence))
+    }
+
+    pub(super) fn boxed_slice(&mut self, vec: Val) -> Res<Val> {
+        let rt = &self.rt;
+        self.boxed(&syn::parse_quote!(#rt::Vec::into_boxed_slice), vec)
     }
 
     /// `into` a `Vec`, and `try_into` an array.

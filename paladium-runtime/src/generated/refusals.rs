@@ -99,3 +99,12 @@ pub struct MacroMustNotJump<T>(pub T);
             rarely that of the function; compare with a tolerance, or silence this with `#[allow(deprecated)]`"
 )]
 pub struct BranchOnEquality;
+
+/// What the calls of a function that is only inlined ask of it, in vain.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` takes or returns an iterator or an `impl AsRef`, so it has no derivatives of its own",
+    label = "they are needed here",
+    note = "call it by its bare name, from a `#[differentiable]` function that stands in the same module or block",
+    note = "or else let it take a slice and return a `Vec`, or leave such a parameter out of `wrt(..)`"
+)]
+pub trait NoTemplate<'any> {}

@@ -132,6 +132,7 @@ impl Lowerer {
 
     /// `IntoIterator::into_iter(val)`.
     pub(super) fn iter_of(&mut self, val: Val) -> Res<Iter> {
+        self.learn_if_optional(&val);
         let (by, is_active) = (self.reference_kind(&val), self.is_active(&val));
         match (self.peel(val.clone()), self.kind_behind(&val)) {
             (Val::Iter(iter), _) => Ok(iter),

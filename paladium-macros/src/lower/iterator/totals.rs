@@ -105,6 +105,7 @@ impl Lowerer {
         self.block.insert(start, Stmt::Let(vec, empty));
         match self.hinted_kind(hint) {
             Some(Kind::Seq(_, Storage::Vec)) => {}
+            _ if self.hinted(hint).is_some_and(|ty| self.is_boxed_slice(ty)) => return self.boxed_slice(vec.into()),
             _ if self.hinted(hint).is_some_and(|ty| self.is_standard_type(ty)) => return self.refuse(ONLY_VEC),
             None | Some(Kind::Opaque) if self.place_is_active(&vec.into()) || self.any_active(&iter.parts) => {}
             _ => return self.refuse(ONLY_VEC),
