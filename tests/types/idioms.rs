@@ -279,3 +279,30 @@ fn a_trait_steps_a_state_of_its_own() {
     }
     agrees!(f);
 }
+
+#[test]
+fn arrays_of_structs_and_enums_are_built_item_by_item() {
+    #[derive(Clone, Differentiable)]
+    struct Bead<T> {
+        at: [T; 2],
+        name: String,
+        bond: Bond,
+    }
+    #[derive(Clone, Differentiable)]
+    enum Bond {
+        Through(Box<Bond>),
+        Spring { stiffness: f64 },
+    }
+    #[differentiable]
+    fn f(x: &[f64]) -> f64 {
+        let bead =
+            |i: usize| Bead { at: [x[i], x[i + 3]], name: i.to_string(), bond: Bond::Spring { stiffness: x[i].exp() } };
+        let beads: [Bead<f64>; 3] = std::array::from_fn(bead);
+        let turned = beads.map(|Bead { at: [u, v], name, bond }| match bond {
+            Bond::Spring { stiffness } => Bead { at: [v * stiffness, -u], name, bond: Bond::Through(Box::new(bond)) },
+            Bond::Through(inner) => Bead { at: [u, v], name, bond: *inner },
+        });
+        turned.iter().map(|bead| (bead.at[0] * bead.at[1]).sin() * bead.name.len() as f64).sum()
+    }
+    agrees!(f);
+}

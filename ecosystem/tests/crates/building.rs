@@ -162,3 +162,14 @@ fn so_is_a_function() {
     }
     f::grad(1.0, 2.0);
 }
+
+#[test]
+fn arrays_of_vectors_are_mapped() {
+    #[differentiable]
+    fn f(x: &[f64]) -> Vec<f64> {
+        let corners: [DVec3; 3] = std::array::from_fn(|i| dvec3(x[i], x[i + 1], x[0] * x[3]));
+        let flat = corners.map(|corner| Vector2::new(corner.x / corner.length(), corner.y));
+        vec![(flat[0] - flat[2]).dot(&flat[1])]
+    }
+    check_modes!(f, at(4));
+}

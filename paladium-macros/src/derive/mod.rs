@@ -26,6 +26,7 @@ pub fn expand(item: TokenStream) -> syn::Result<TokenStream> {
         traits::differentiable(&input, &input.tangent),
         traits::tangent(&input),
         traits::fields(&input),
+        traits::blank(&input),
         declaration::standard_traits(&input),
         operators::arithmetic(&input),
         portable::impls(&input),

@@ -71,9 +71,7 @@ pub fn tangent(input: &Input) -> TokenStream {
         field.unboxed(quote!(*#own))
     };
     let content = if input.active().next().is_some() { quote!(Floats) } else { quote!(Empty) };
-    // The empty tangent of a variant that holds its own type would never end.
-    let finite = input.variants.iter().find(|variant| variant.fields.iter().all(|field| !field.is_boxed));
-    let empty = empty(input, finite.unwrap_or(&input.variants[0]));
+    let empty = empty(input, finite(input));
     let add_part = |field: &Field| {
         let (own, other) = (own(field), field.unboxed(field.other().into_token_stream()));
         quote!(#rt::Tangent::add_tangent(&mut #own, #other))
@@ -112,6 +110,32 @@ pub fn tangent(input: &Input) -> TokenStream {
         fn tangent_mismatch(&self, __other: &Self) -> ::core::option::Option<#rt::Mismatch> { #mismatch }
     };
     side.implement(quote!(#rt::Tangent), items)
+}
+
+/// A variant that does not hold its own type, so that an empty one ends.
+fn finite(input: &Input) -> &Variant {
+    let finite = input.variants.iter().find(|variant| variant.fields.iter().all(|field| !field.is_boxed));
+    finite.unwrap_or(&input.variants[0])
+}
+
+/// `Blank`, for the user's type, wherever its fields allow it.
+pub fn blank(input: &Input) -> TokenStream {
+    let (rt, side, variant) = (&input.rt, &input.value, finite(input));
+    let (mut generics, mut values) = (side.generics.clone(), Vec::new());
+    for Field { member, ty, carrier, is_boxed, .. } in &variant.fields {
+        let (bound, value) = match carrier {
+            Some(_) if !is_boxed => (quote!(#rt::Blank), quote!(#rt::Blank::blank_value())),
+            _ => (quote!(::core::default::Default), quote!(::core::default::Default::default())),
+        };
+        generics.make_where_clause().predicates.push(parse_quote!(for<'__any> (#ty): #bound));
+        values.push(quote!(#member: #value));
+    }
+    let path = variant.path(side);
+    let items = quote! {
+        #[inline(always)]
+        fn blank_value() -> Self { #path { #(#values),* } }
+    };
+    implement(&generics, quote!(#rt::Blank), side.ty(), items)
 }
 
 fn mismatch(input: &Input) -> TokenStream {

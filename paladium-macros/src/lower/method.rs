@@ -37,8 +37,8 @@ const ITERATOR_ONLY: &str = "all any chain collect count enumerate filter_map fi
 const SHARED: &str = "map filter take copied cloned flatten inspect last";
 
 /// Methods of the standard types that have no derivative yet.
-const UNSUPPORTED: &str = "as_chunks as_chunks_mut as_flattened_mut as_mut_ptr as_ptr dedup_by dedup_by_key first_chunk last_chunk leak \
-    select_nth_unstable_by splice to_bits try_into into as_ref as_mut borrow borrow_mut parse";
+const UNSUPPORTED: &str = "as_chunks_mut as_flattened_mut as_mut_ptr as_ptr chunk_by_mut dedup_by dedup_by_key each_mut each_ref \
+    first_chunk_mut get_disjoint_mut last_chunk_mut leak select_nth_unstable_by splice to_bits try_into into as_ref as_mut borrow borrow_mut parse";
 
 /// Methods that are taken for the standard ones even on what looks like a struct, since a constructor may be fallible.
 const NEVER_OWN: &str = "clone len into unwrap expect unwrap_or unwrap_or_else ok ok_or and_then map_or map_or_else map_err \
@@ -91,6 +91,9 @@ impl Lowerer {
         let (site, method) = (Site::of(span, call), Method { ident: call.method.clone(), name, args, hint });
         if let Some(val) = self.foreign_method(&receiver, &method)? {
             self.note_rivals(&call.method, &receiver, reference);
+            return Ok(val);
+        }
+        if let Some(val) = self.array_method(&receiver, call)? {
             return Ok(val);
         }
         let ty = self.type_behind(&receiver);

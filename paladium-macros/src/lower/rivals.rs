@@ -17,7 +17,7 @@ const PRELUDE: &str = "clone clone_from to_owned into_iter into try_into as_ref 
 /// Methods of a `Vec` itself, by how they take it. Any others are a slice's.
 const VEC_READS: &str = "len is_empty as_slice capacity";
 const VEC_WRITES: &str = "push pop insert remove swap_remove clear truncate resize resize_with extend extend_from_slice append \
-    split_off drain retain as_mut_slice reserve reserve_exact shrink_to_fit";
+    extend_from_within split_off drain retain retain_mut as_mut_slice reserve reserve_exact shrink_to_fit";
 
 /// Methods that take a `&mut`, though their names do not say so.
 const SLICE_WRITES: &str = "fill fill_with copy_from_slice clone_from_slice copy_within swap swap_with_slice reverse rotate_left \

@@ -15,7 +15,7 @@ use crate::written::is_one_of;
 /// the method could put a differentiated value in it, and no map or set has that method.
 pub fn is_sequence_method(name: &str, is_active: bool) -> bool {
     const READERS: &str = "len is_empty iter iter_mut into_iter to_vec to_owned as_slice as_mut_slice get get_mut first last first_mut last_mut \
-        split_at split_at_mut split_at_checked split_first split_last chunks chunks_mut chunks_exact chunks_exact_mut windows swap truncate contains \
+        split_at split_at_mut split_at_checked split_first split_last chunks chunks_mut chunks_exact chunks_exact_mut chunk_by windows swap truncate contains \
         partition_point binary_search_by";
     is_one_of("push fill copy_from_slice extend_from_slice", name)
         || is_active && (is_one_of(READERS, name) || library::sequence(name, &quote!()).is_some())
@@ -65,6 +65,9 @@ impl Lowerer {
             ("chunks" | "chunks_exact" | "rchunks" | "windows", [size]) => {
                 Val::Iter(self.spans(sequence, name, size.clone(), by)?)
             }
+            ("chunk_by", [test]) if by == Mutability::Shared && self.place_is_active(&sequence) => {
+                Val::Iter(Iter::stream(name, vec![Val::Ref(sequence, by), test.clone()]))
+            }
             ("push", [item]) => self.push(&sequence, item.clone(), None).map(|()| Val::UNIT)?,
             ("map", [function]) => self.map_array(receiver, sequence, function)?,
             ("contains" | "starts_with" | "ends_with" | "is_sorted" | "is_sorted_by", _) => {
@@ -88,15 +91,37 @@ impl Lowerer {
                 self.swap(&sequence.at(a), &sequence.at(b))?
             }
             ("reserve" | "reserve_exact" | "shrink_to_fit", _) => Val::UNIT,
-            (name, _) => {
+            _ => {
                 return self.library_method(
-                    library::sequence(name, &self.rt),
+                    library::sequence(&method.name, &self.rt),
                     &Val::Ref(sequence, Mutability::Mutable),
                     method,
                 );
             }
         };
         Ok(Some(val))
+    }
+
+    /// Calls a method that sees arrays in a differentiated sequence.
+    pub(super) fn array_method(&mut self, receiver: &Val, call: &syn::ExprMethodCall) -> Res<Option<Val>> {
+        let (name, len) = (call.method.to_string(), call.turbofish.as_ref().and_then(|given| given.args.first()));
+        let Some(code) = library::arrays(&name, &len) else { return Ok(None) };
+        if !matches!(self.kind_behind(receiver), Some(Kind::Seq(..))) || !self.is_active(receiver) {
+            return Ok(None);
+        }
+        if len.is_none() {
+            return self.refuse(format!("Paladium must know the length here; write it as in `{name}::<3>()`"));
+        }
+        self.note_rivals(&call.method, receiver, self.reference_kind(receiver));
+        let sequence = self.place(self.peel(receiver.clone()))?;
+        let items = vec![Val::Ref(sequence.clone(), Mutability::Shared)];
+        if !name.ends_with("_chunk") {
+            return self.inline_library(code, items, Hint::None).map(Some);
+        }
+        let (wanted, found) = (self.constant(&len, Ty::USIZE), self.len(&sequence));
+        Ok(Some(Maybe::lazily(self.below(wanted.into(), found, true), items.clone(), move |this| {
+            this.inline_library(code.clone(), items.clone(), Hint::None)
+        })))
     }
 
     /// The items of a sequence before `middle`, and the others.

@@ -248,6 +248,13 @@ macro_rules! fixed_type {
                 }));
             }
         }
+
+        impl<$($generics)*> $crate::generated::Blank for $ty {
+            #[inline]
+            fn blank_value() -> Self {
+                Form::from_form(<$shape>::build::<$float>(|_| lit(0.0)))
+            }
+        }
     };
     ([$($generics:tt)*] $ty:ty: $shape:ty, of $float:ty, with $tangent:ty) => {
         fixed_type!(@differentiable [$($generics)*] $ty: $shape, of $float, with $tangent);

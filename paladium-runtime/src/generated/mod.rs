@@ -1,5 +1,6 @@
 //! What only generated code calls. Nothing here is a stable interface.
 
+mod blank;
 mod channels;
 mod clones;
 mod closure;
@@ -93,6 +94,7 @@ pub use rows::*;
 pub use rule::*;
 pub use simd::*;
 
+pub use blank::*;
 pub use sloped::*;
 pub use slots::*;
 pub use sorter::*;

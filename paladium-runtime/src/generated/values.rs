@@ -1,7 +1,5 @@
 //! Operations on the function's own values, spelt so that they work before their types are known.
 
-use alloc::vec::Vec;
-
 use crate::Scalar;
 
 /// A number or a `bool`, or a reference to one.
@@ -261,54 +259,4 @@ pub fn payload_mut<M: OwnedMaybe>(wrapper: &mut M) -> &mut M::Payload {
 #[inline(always)]
 pub fn unwrap<M: OwnedMaybe>(wrapper: M) -> M::Payload {
     wrapper.into_payload().expect(TESTED)
-}
-
-/// A type with a cheap value, which fills an array until its items are computed.
-pub trait Blank {
-    /// That value.
-    fn blank_value() -> Self;
-}
-
-macro_rules! defaults {
-    ($([$($generic:ident)?] $blank:ty),*) => {$(
-        impl<$($generic)?> Blank for $blank {
-            #[inline(always)]
-            fn blank_value() -> Self {
-                Self::default()
-            }
-        }
-    )*};
-}
-defaults!([] f32, [] f64, [] u8, [] u16, [] u32, [] u64, [] u128, [] usize, [] i8, [] i16, [] i32, [] i64, [] i128, [] isize, [] bool);
-defaults!([T] Vec<T>, [T] Option<T>, [T] &[T]);
-
-impl<T: Blank, const N: usize> Blank for [T; N] {
-    #[inline(always)]
-    fn blank_value() -> Self {
-        core::array::from_fn(|_| T::blank_value())
-    }
-}
-
-macro_rules! tuple {
-    ($($part:ident $at:tt)+) => {
-        impl<$($part: Blank),+> Blank for ($($part,)+) {
-            #[inline(always)]
-            fn blank_value() -> Self {
-                ($($part::blank_value(),)+)
-            }
-        }
-    };
-}
-super::for_tuples!(tuple);
-
-/// A blank array of an inferred length.
-#[inline(always)]
-pub fn blank_array<T: Blank, const N: usize>() -> [T; N] {
-    Blank::blank_value()
-}
-
-/// A blank array as long as the given one.
-#[inline(always)]
-pub fn blank_like<T: Blank, U, const N: usize>(_: &[U; N]) -> [T; N] {
-    Blank::blank_value()
 }

@@ -197,3 +197,37 @@ fn recurrence_in_place() {
     }
     agrees!(f);
 }
+
+#[test]
+fn arrays_are_seen_in_a_slice() {
+    #[differentiable]
+    fn cross(a: &[f64; 2], b: [f64; 2]) -> f64 {
+        a[0] * b[1] - a[1] * b[0]
+    }
+    #[differentiable]
+    fn f(x: &[f64]) -> f64 {
+        const WIDTH: usize = 4;
+        let (groups, rest) = x.as_chunks::<WIDTH>();
+        let (first, others) = x.split_first_chunk::<2>().unwrap();
+        let bends: f64 = x.array_windows::<3>().map(|[a, b, c]| (a - 2.0 * b + c).powi(2)).sum();
+        let ends = cross(first, *others.last_chunk::<2>().unwrap()) * x.first_chunk::<9>().map_or(1.0, |nine| nine[8]);
+        groups.iter().map(|&[a, b, c, d]| a * b + c * d).sum::<f64>() * rest[1] + bends * ends
+    }
+    agrees!(f);
+}
+
+#[test]
+fn runs_are_found_among_items_that_are_kept_and_repeated() {
+    #[differentiable]
+    fn f(x: &[f64]) -> f64 {
+        let mut items = x.to_vec();
+        items.retain_mut(|item| {
+            *item *= x[1];
+            *item < 1.0
+        });
+        items.extend_from_within(1..);
+        let boxed: Box<[f64]> = items.chunk_by(|a, b| a < b).map(|run| run.iter().product::<f64>().sin()).collect();
+        boxed.iter().sum()
+    }
+    agrees!(f);
+}

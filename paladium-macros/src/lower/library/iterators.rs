@@ -131,6 +131,16 @@ pub fn adapter(name: &str) -> Option<TokenStream> {
             let Some(next) = f(&mut state, item) else { break };
             sink(next);
         }),
+        "chunk_by" => quote!(|items, is_alike, sink| {
+            let mut start = 0usize;
+            for at in 0..items.len() {
+                if at + 1 == items.len() || !is_alike(&items[at], &items[at + 1]) {
+                    let first = start;
+                    start = at + 1;
+                    sink(&items[first..at + 1]);
+                }
+            }
+        }),
         "from_fn" => quote!(|f, sink| while let Some(item) = f() {
             sink(item);
         }),

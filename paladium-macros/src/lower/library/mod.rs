@@ -7,4 +7,4 @@ mod sequences;
 
 pub use iterators::{adapter, consumer, length, reversed};
 pub use options::{boolean, maybe, until_failure};
-pub use sequences::sequence;
+pub use sequences::{arrays, sequence};

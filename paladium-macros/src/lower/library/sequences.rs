@@ -1,7 +1,7 @@
 //! The methods that change a slice or a `Vec`, or build one.
 
 use proc_macro2::TokenStream;
-use quote::quote;
+use quote::{ToTokens, quote};
 
 /// Methods of slices and `Vec`s. `rt` is the path of the runtime.
 pub fn sequence(name: &str, rt: &TokenStream) -> Option<TokenStream> {
@@ -99,6 +99,10 @@ pub fn sequence(name: &str, rt: &TokenStream) -> Option<TokenStream> {
         "extend_from_slice" => quote!(|items, more| for at in 0..more.len() {
             items.push(more[at].clone());
         }),
+        "extend_from_within" => quote!(|items, range| {
+            let copied = items[range].to_vec();
+            items.extend_from_slice(&copied);
+        }),
         "append" => quote!(|items, more| {
             items.extend_from_slice(more);
             more.clear();
@@ -114,16 +118,19 @@ pub fn sequence(name: &str, rt: &TokenStream) -> Option<TokenStream> {
             items.truncate(items.len() - drained.len());
             drained.into_iter()
         }),
-        "retain" => quote!(|items, keep| {
-            let mut kept = 0usize;
-            for at in 0..items.len() {
-                if keep(&items[at]) {
-                    items.swap(kept, at);
-                    kept += 1;
+        "retain" | "retain_mut" => {
+            let mutability = name.ends_with("mut").then(|| quote!(mut));
+            quote!(|items, keep| {
+                let mut kept = 0usize;
+                for at in 0..items.len() {
+                    if keep(&#mutability items[at]) {
+                        items.swap(kept, at);
+                        kept += 1;
+                    }
                 }
-            }
-            items.truncate(kept);
-        }),
+                items.truncate(kept);
+            })
+        }
         "dedup" => quote!(|items| {
             let mut kept = 0usize;
             for at in 0..items.len() {
@@ -151,4 +158,25 @@ pub fn sequence(name: &str, rt: &TokenStream) -> Option<TokenStream> {
         }),
         _ => return None,
     })
+}
+
+/// The methods that see arrays of `len` items in a slice. Nothing can write to those, so they are copies. Those
+/// that take one chunk give what their `Some` would hold.
+pub fn arrays(name: &str, len: &impl ToTokens) -> Option<TokenStream> {
+    let body = match name {
+        "array_windows" => quote!(items.windows(len).map(|window| &array(window))),
+        "as_chunks" => quote!({
+            let whole: Vec<_> = items.chunks_exact(len).map(array).collect();
+            (&whole[..], &items[whole.len() * len..])
+        }),
+        "first_chunk" => quote!(&array(&items[..len])),
+        "split_first_chunk" => quote!((&array(&items[..len]), &items[len..])),
+        "last_chunk" => quote!(&array(&items[items.len() - len..])),
+        _ => return None,
+    };
+    Some(quote!(|items| {
+        let len: usize = #len;
+        let array = |part| ::core::array::from_fn::<_, #len, _>(|at| part[at].clone());
+        #body
+    }))
 }

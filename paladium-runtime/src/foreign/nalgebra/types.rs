@@ -121,6 +121,13 @@ macro_rules! owned {
 
         summand!([T: Scalar, $($generics)*] $ty);
 
+        impl<T: Scalar, $($generics)*> crate::generated::Blank for $ty {
+            #[inline]
+            fn blank_value() -> Self {
+                Self::empty_tangent()
+            }
+        }
+
         impl<T: Scalar, $($generics)*> Tangent for $ty {
             type Content = crate::generated::Floats;
 

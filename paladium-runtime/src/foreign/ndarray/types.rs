@@ -7,7 +7,7 @@ use ndarray::{
 
 use super::shape::{Array, completed_floats, into_floats};
 use crate::foreign::prelude::*;
-use crate::generated::{ByRef, Convert, Indexed, Mismatch, Position, ThroughDeref, Verdict, key, take};
+use crate::generated::{Blank, ByRef, Convert, Indexed, Mismatch, Position, ThroughDeref, Verdict, key, take};
 
 /// A storage that is the only way to what is written in it. A mutable view is not: a write through one would lose its
 /// derivative.
@@ -77,6 +77,12 @@ macro_rules! arrays {
 arrays! {
     [] ArrayRef<T, D>, |array| array;
     [S: Stores<T>] ArrayBase<S, D, T>, |array| S::writable(array);
+}
+
+impl<T: Scalar, D: Dimension> Blank for ndarray::Array<T, D> {
+    fn blank_value() -> Self {
+        Self::empty_tangent()
+    }
 }
 
 /// A tangent with the number of axes that its type says.
