@@ -11,7 +11,7 @@ use super::closure::Closure;
 use super::macros::{ASSERTIONS, OBSERVERS};
 use super::scope::{Key, Scope};
 use super::value::Val;
-use crate::host::{MENTIONS, map_leaves};
+use crate::host::{MENTIONS, map_leaves, words};
 use crate::written::is_one_of;
 
 /// Methods of the standard types that only read their receiver.
@@ -58,6 +58,8 @@ pub struct Scan {
     /// Whether it can jump out.
     pub jumps: bool,
     pub assigns: bool,
+    /// Whether it surely changes a variable from outside.
+    pub changes: bool,
     /// Whether it calls anything that may have effects.
     pub calls: bool,
     pub has_methods: bool,
@@ -196,6 +198,13 @@ impl Scanner<'_> {
             }
             _ => self.visit_expr_mut(expr),
         }
+    }
+
+    /// Notes a write to the place `target`.
+    fn assign(&mut self, target: &syn::Expr) {
+        let root = words(target).into_iter().next().unwrap_or_default();
+        self.scan.assigns = true;
+        self.scan.changes |= self.scope.by_name(&root).is_some() && self.inner.iter().all(|key| key.name != root);
     }
 
     fn scoped(&mut self, visit: impl FnOnce(&mut Self)) {
@@ -406,8 +415,9 @@ impl VisitMut for Scanner<'_> {
                         self.jump(label.as_ref())
                     }
                     E::Return(_) | E::Try(_) => self.scan.jumps |= !self.in_closure,
-                    E::Assign(_) | E::Reference(_) => self.scan.assigns = true,
-                    E::Binary(binary) => self.scan.assigns |= super::operator::is_compound(&binary.op),
+                    E::Assign(syn::ExprAssign { left: target, .. })
+                    | E::Reference(syn::ExprReference { expr: target, .. }) => self.assign(target),
+                    E::Binary(binary) if super::operator::is_compound(&binary.op) => self.assign(&binary.left),
                     E::Unsafe(_) | E::Struct(_) => self.scan.calls = true,
                     _ => {}
                 }

@@ -172,3 +172,26 @@ fn peekable() {
     }
     agrees!(f);
 }
+
+#[test]
+fn a_zip_asks_each_side_for_as_many_items_as_rust_does() {
+    #[differentiable]
+    fn f(x: &[f64]) -> f64 {
+        const WEIGHTS: [f64; 3] = [0.5, -1.0, 2.0];
+        let mut seen = [0.0; 3];
+        let is_large = |item: &&f64| item.abs() > 0.3;
+        let short: f64 =
+            x[..2].iter().zip(x.iter().filter(is_large).inspect(|&b| seen[0] += b)).map(|(a, b)| a * b).sum();
+        let long: f64 = x.iter().inspect(|&a| seen[1] += a).zip(&x[..1]).map(|(a, b)| a * b).sum();
+        let counted = x.iter().map(|a| {
+            seen[2] += a * a;
+            a.sin()
+        });
+        let first: f64 = counted.zip(x[..3].iter().filter(is_large)).map(|(a, b)| a * b).sum();
+        let mut total = 0.0;
+        let others = x.iter().filter(is_large).inspect(|&b| total += b.exp());
+        let host: f64 = WEIGHTS.split_at(1).1.iter().zip(others).map(|(weight, b)| weight * b).sum();
+        short * seen[0] + long * seen[1] + first * seen[2] + host * total
+    }
+    agrees!(f);
+}

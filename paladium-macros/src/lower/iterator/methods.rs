@@ -13,9 +13,10 @@ use crate::written::is_one_of;
 impl Lowerer {
     pub(in crate::lower) fn iterator_method(&mut self, iter: Iter, method: &Method) -> Res<Option<Val>> {
         let (name, receiver) = (method.name.as_str(), Val::Iter(iter.clone()));
-        if is_one_of("next peek nth find find_map position any all by_ref try_fold try_for_each", name) {
+        if is_one_of("next peek nth find find_map position any all try_fold try_for_each", name) {
             self.lend(iter.clone(), self.span)?;
         }
+        self.check_draws(&iter, name)?;
         if let Walk::Indexed(indexed) = &iter.walk
             && let Some(adapted) = self.adapt_indexed(indexed.clone(), &iter, method)?
         {
@@ -23,9 +24,8 @@ impl Lowerer {
         }
         let parts: Vec<Val> = [receiver.clone()].into_iter().chain(method.args.clone()).collect();
         let val = match (name, &iter.walk) {
-            ("into_iter" | "by_ref" | "peekable" | "fuse", _) | ("clone", Walk::Indexed(_) | Walk::Stream { .. }) => {
-                receiver
-            }
+            ("by_ref", _) => Val::Iter(self.lend(iter, self.span)?),
+            ("into_iter" | "peekable" | "fuse", _) | ("clone", Walk::Indexed(_) | Walk::Stream { .. }) => receiver,
             ("remainder", _) if let [Val::Place(_), rest @ Val::Ref(..)] = iter.parts.as_slice() => rest.clone(),
             ("len", Walk::Indexed(Indexed { len: Some(len), .. })) => Val::Atom(*len),
             ("len", Walk::Host(place)) => {
@@ -99,7 +99,7 @@ impl Lowerer {
                             "Paladium cannot run these two iterators in step; `collect` one into a `Vec` first",
                         );
                     }
-                    ("zip", false, true) => "zip_by_second",
+                    ("zip", false, true) => return Ok(Some(Val::Iter(self.zip_by_second(iter, other)))),
                     _ => name,
                 };
                 Val::Iter(Iter::stream(adapter, vec![receiver, Val::Iter(other)]))
@@ -136,12 +136,7 @@ impl Lowerer {
         };
         let adapted = match (method.name.as_str(), method.args.as_slice(), len) {
             ("map", [function], _) => {
-                let acts = match function {
-                    Val::Closure(closure) => {
-                        Some(self.scan_closure(closure)).is_some_and(|scan| scan.calls || scan.assigns)
-                    }
-                    _ => true,
-                };
+                let acts = !matches!(function, Val::Closure(_)) || self.any_acts(&method.args);
                 let function = function.clone();
                 let mapped = move |this: &mut Self, at| {
                     get(this, at).and_then(|item| this.apply(&function, vec![item], Hint::None))
@@ -196,7 +191,8 @@ impl Lowerer {
             }
             _ => return Ok(None),
         };
-        Ok(Some(adapted.costing(cost)))
+        let is_cut = cost == Cost::Acts && is_one_of("take zip", &method.name) && self.is_watched(iter);
+        Ok(Some(adapted.costing(if is_cut { Cost::Cut } else { cost })))
     }
 
     fn is_indexable(&mut self, val: &Val) -> bool {

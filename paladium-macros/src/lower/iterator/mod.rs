@@ -3,6 +3,7 @@
 //! While it can, a chain stays *indexed*: a length, and a way to lower the item at a position. That gives counted
 //! loops, which reverse without a tape. Any other adapter is a loop from the library, around a sink for its items.
 
+mod draws;
 mod methods;
 mod totals;
 
@@ -25,6 +26,8 @@ pub struct Iter {
     pub parts: Vec<Val>,
     /// The variable that it was bound to.
     pub origin: Option<Key>,
+    /// Whether it is a `&mut` to one that may be resumed.
+    is_lent: bool,
 }
 
 #[derive(Clone)]
@@ -58,6 +61,8 @@ enum Cost {
     Reads,
     /// It may have effects, so it is done for each item, in order.
     Acts,
+    /// It changes a variable too, and the last items of its source may have been left out.
+    Cut,
 }
 
 impl Iter {
@@ -71,7 +76,7 @@ impl Iter {
     }
 
     fn of(walk: Walk, parts: Vec<Val>) -> Iter {
-        Iter { walk, parts, origin: None }
+        Iter { walk, parts, origin: None, is_lent: false }
     }
 
     fn costing(mut self, at_least: Cost) -> Iter {
@@ -211,7 +216,7 @@ impl Lowerer {
             Walk::Stream { adapter, is_variable } => Walk::Stream { adapter, is_variable: is_variable || mutable },
             walk => walk,
         };
-        Iter { walk, parts: iter.parts, origin: iter.origin.or(Some(key)) }
+        Iter { walk, origin: iter.origin.or(Some(key)), ..iter }
     }
 
     /// `&mut iter`.
@@ -221,7 +226,7 @@ impl Lowerer {
             self.span = span;
             return self.refuse("Paladium cannot pause this kind of iterator; `collect` it into a `Vec` first");
         }
-        Ok(iter)
+        Ok(Iter { is_lent: true, ..iter })
     }
 
     /// A loop over `0..count`.

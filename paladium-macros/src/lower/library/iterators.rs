@@ -68,9 +68,25 @@ pub fn adapter(name: &str) -> Option<TokenStream> {
             let Some(b) = second.next() else { break };
             sink((a, b));
         }),
-        "zip_by_second" => quote!(|mut first, second, sink| for b in second {
-            let Some(a) = first.next() else { break };
-            sink((a, b));
+        "zip_by_second" => quote!(|mut first, second, sink| {
+            for b in second {
+                let Some(a) = first.next() else { return };
+                sink((a, b));
+            }
+            first.next();
+        }),
+        "zip_ahead" => quote!(|mut first, second, sink| {
+            let mut ahead = first.next();
+            if ahead.is_some() {
+                for b in second {
+                    let Some(a) = ahead else { break };
+                    sink((a, b));
+                    ahead = first.next();
+                    if ahead.is_none() {
+                        break;
+                    }
+                }
+            }
         }),
         "enumerate" => quote!(|items, sink| {
             let mut seen = 0usize;
@@ -157,7 +173,7 @@ pub fn length(adapter: &str) -> Option<TokenStream> {
     Some(match adapter {
         "copied" | "cloned" | "enumerate" => quote!(|items| items.len()),
         "map" | "inspect" => quote!(|items, _| items.len()),
-        "zip" | "zip_by_second" => quote!(|first, second| first.len().min(second.len())),
+        "zip" | "zip_by_second" | "zip_ahead" => quote!(|first, second| first.len().min(second.len())),
         "skip" => quote!(|items, n: usize| items.len().saturating_sub(n)),
         "take" => quote!(|items, n: usize| items.len().min(n)),
         "step_by" => quote!(|items, n: usize| items.len().div_ceil(n)),
@@ -169,7 +185,7 @@ pub fn length(adapter: &str) -> Option<TokenStream> {
 pub fn reversed(adapter: &str) -> Option<TokenStream> {
     Some(match adapter {
         "enumerate" => quote!(|items| (0..items.len()).rev().zip(items.rev())),
-        "zip" | "zip_by_second" => quote!(|first, second| {
+        "zip" | "zip_by_second" | "zip_ahead" => quote!(|first, second| {
             let len: usize = first.len().min(second.len());
             first.take(len).rev().zip(second.take(len).rev())
         }),
