@@ -123,11 +123,14 @@ impl Reader {
         self.among(items.iter(), |this| items.iter().for_each(|item| this.visit_item(item)));
     }
 
-    fn among<'a>(&mut self, items: impl Iterator<Item = &'a syn::Item>, read: impl FnOnce(&mut Self)) {
+    fn among<'a>(&mut self, items: impl Iterator<Item = &'a syn::Item> + Clone, read: impl FnOnce(&mut Self)) {
+        let has_code = |item: &&syn::Item| matches!(item, syn::Item::Fn(_) | syn::Item::Impl(_));
+        let late: Vec<_> = items.clone().skip_while(|item| !has_code(item)).filter(|item| !has_code(item)).collect();
         let sibling = |item: &syn::Item| {
             let syn::Item::Fn(function @ syn::ItemFn { sig, block, .. }) = item else { return None };
             let (is_template, size) = (self.is_template(function), limits::count(block.to_token_stream()));
-            (is_template || size <= LONGEST && self.may_inline(function)).then(|| {
+            let is_fit = is_template || size <= LONGEST && self.may_inline(function);
+            (is_fit && !late.iter().any(|item| may_define_macro_of(item, block))).then(|| {
                 let (text, fingerprint) = (quote!(#sig #block).to_string(), fingerprint(function));
                 (sig.ident.to_string(), Sibling { text, size, fingerprint, is_template })
             })
@@ -161,6 +164,17 @@ impl Reader {
             && Signature::is_declarable(sig)
             && !sig.output.to_token_stream().to_string().contains('&')
             && !block.to_token_stream().to_string().contains('#')
+    }
+}
+
+/// Whether `item` may define a macro that `block` invokes. A macro's name means one thing above it, and another below.
+fn may_define_macro_of(item: &syn::Item, block: &syn::Block) -> bool {
+    match item {
+        syn::Item::Macro(syn::ItemMacro { ident: Some(name), .. }) => words(block).contains(&name.to_string()),
+        syn::Item::Mod(module) if module.attrs.iter().any(|attribute| is_named(attribute, "macro_use")) => {
+            block.to_token_stream().to_string().contains('!')
+        }
+        _ => false,
     }
 }
 
@@ -259,6 +273,18 @@ mod tests {
             fn main() { const K: f64 = 2.0; #[differentiable] fn inner(x: f64) -> f64 { x }
                 fn caller() {} }";
         assert_eq!(siblings(text).unwrap(), ["inner"]);
+    }
+
+    #[test]
+    fn a_function_whose_macro_may_be_another_in_the_caller_is_none() {
+        let text = "
+            macro_rules! early { () => { 2.0 } }
+            macro_rules! gain { () => { 2.0 } }
+            #[differentiable] fn steady(x: f64) -> f64 { x * early!() }
+            #[differentiable] fn gained(x: f64) -> f64 { x * gain!() }
+            macro_rules! gain { () => { 5.0 } }
+            fn caller() {}";
+        assert_eq!(siblings(text).unwrap(), ["steady"]);
     }
 
     #[test]

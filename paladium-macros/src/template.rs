@@ -3,14 +3,14 @@
 //! Such a type has no tangent, so the function has no sweeps. It is a *template*: its [siblings](crate::siblings) lower
 //! its body where they call it, as they do a closure's, and its iterators stay as lazy as they are in Rust.
 
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
 use syn::ext::IdentExt;
 use syn::visit_mut::VisitMut;
 use syn::{FnArg, Type, TypeParamBound};
 
-use crate::generics::{FLOATS, bounds, bounds_of};
-use crate::host::words;
+use crate::generics::{FLOATS, bounds, bounds_of, trait_path};
+use crate::host::{private_ident, words};
 use crate::options::{Options, Wrt};
 use crate::written::{self, Written, is_one_of, lent_items, trait_names};
 
@@ -79,7 +79,7 @@ pub fn is_template(function @ syn::ItemFn { sig, block, .. }: &syn::ItemFn, opti
         && options.wrt.iter().flatten().all(|listed| parameters(sig).any(|input| names(listed, input)))
         && has_transparent_bounds(function)
         && named_generic(&sig.generics, block).is_none()
-        && !words(block).contains(&"cfg".into())
+        && !words(block).iter().any(|word| is_one_of("cfg static thread_local", word))
 }
 
 fn has_transparent_bounds(syn::ItemFn { sig, .. }: &syn::ItemFn) -> bool {
@@ -88,31 +88,60 @@ fn has_transparent_bounds(syn::ItemFn { sig, .. }: &syn::ItemFn) -> bool {
     trait_names(all).all(|name| is_one_of(TRANSPARENT, &name) || is_one_of(FLOATS, &name))
 }
 
-/// A template as a closure. It keeps every type that can be written in a caller, since literals may depend on it.
-pub fn closure(mut function: syn::ItemFn) -> TokenStream {
+/// A template as a closure, for arguments that are `active` or not.
+pub fn closure(mut function: syn::ItemFn, active: &[bool]) -> TokenStream {
     let own = function.sig.generics.lifetimes().map(|declared| declared.lifetime.clone()).collect();
-
     Elide(own).visit_item_fn_mut(&mut function);
-    let syn::ItemFn { sig, block, .. } = &function;
-    let is_nameable = |ty: &Type| !words(ty).contains(&"impl".into()) && named_generic(&sig.generics, ty).is_none();
-    // What stands on the left of a `let` for a value of the type `ty`, and what stands for `value` on its right.
-    let typed = |pattern: TokenStream, ty: &Type, value: TokenStream| match Bounded::of(ty, &sig.generics) {
-        Some(Bounded::Iterator(item)) if is_nameable(&item) => {
+    let syn::ItemFn { sig: sig @ syn::Signature { generics, .. }, block, .. } = &function;
+
+    let args: Vec<_> = (0..sig.inputs.len()).map(|at| private_ident(&format!("__argument{at}"))).collect();
+    let bindings = parameters(sig)
+        .zip(args.iter().zip(active))
+        .map(|(input, (arg, &is_active))| binding(&input.pat, &input.ty, arg, is_active, generics));
+    let (ty, value) = (result(sig).cloned().unwrap_or(syn::parse_quote!(())), private_ident("__result"));
+    let annotation = is_nameable(&ty, generics).then(|| quote!(-> #ty));
+    let body = binding(&value, &ty, &quote!((|| #annotation #block)()), true, generics);
+    quote!(|#(#args),*| { #(#bindings)* #body #value })
+}
+
+/// Binds `value` as the type `ty`. It keeps every type that can be written in a caller, since literals may depend on it.
+fn binding(
+    pattern: &impl ToTokens,
+    ty: &Type,
+    value: &impl ToTokens,
+    is_active: bool,
+    generics: &syn::Generics,
+) -> TokenStream {
+    match Bounded::of(ty, generics) {
+        Some(Bounded::Iterator(item)) if is_nameable(&item, generics) => {
             quote!(let #pattern = #value.into_iter().map(|item: #item| item);)
         }
-        Some(Bounded::Slice(slice)) if is_nameable(&slice) => quote!(let #pattern: &#slice = &#value[..];),
-        _ if is_nameable(ty) => quote!(let #pattern: #ty = #value;),
+        Some(Bounded::Slice(slice)) if is_nameable(&slice, generics) => {
+            let lent = if is_active { quote!(&#value[..]) } else { quote!(#value.as_ref()) };
+            quote!(let #pattern: &#slice = #lent;)
+        }
+        _ if is_nameable(ty, generics) => quote!(let #pattern: #ty = #value;),
+        _ if let Some(syn::ParenthesizedGenericArguments { inputs, output, .. }) = call_signature(ty, generics) => {
+            let names: Vec<_> = (0..inputs.len()).map(|at| private_ident(&format!("__input{at}"))).collect();
+            let inputs = inputs.iter();
+            quote!(let #pattern = |#(#names: #inputs),*| #output { #value(#(#names),*) };)
+        }
         _ => quote!(let #pattern = #value;),
-    };
+    }
+}
 
-    let name = |stem: String| format_ident!("{stem}", span = Span::mixed_site());
-    let args: Vec<_> = (0..sig.inputs.len()).map(|at| name(format!("__argument{at}"))).collect();
-    let bindings =
-        parameters(sig).zip(&args).map(|(input, arg)| typed(input.pat.to_token_stream(), &input.ty, quote!(#arg)));
-    let (ty, value) = (result(sig).cloned().unwrap_or(syn::parse_quote!(())), name("result".into()));
-    let annotation = is_nameable(&ty).then(|| quote!(-> #ty));
-    let body = typed(quote!(#value), &ty, quote!((|| #annotation #block)()));
-    quote!(|#(#args),*| { #(#bindings)* #body #value })
+fn is_nameable(ty: &impl ToTokens, generics: &syn::Generics) -> bool {
+    !words(ty).contains(&"impl".into()) && named_generic(generics, ty).is_none()
+}
+
+/// What a closure of the type `ty` takes and returns, if a closure in a caller can say so.
+fn call_signature<'a>(ty: &'a Type, generics: &'a syn::Generics) -> Option<&'a syn::ParenthesizedGenericArguments> {
+    own_bounds(ty, generics).into_iter().find_map(|bound| match &trait_path(bound)?.segments.last()?.arguments {
+        syn::PathArguments::Parenthesized(signature) if is_nameable(signature, generics) => {
+            (!signature.output.to_token_stream().to_string().contains('&')).then_some(signature)
+        }
+        _ => None,
+    })
 }
 
 /// Writes `'_` for these lifetimes.

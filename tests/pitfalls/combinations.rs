@@ -140,3 +140,20 @@ fn an_optional_result_is_iterated() {
     }
     agrees!(f);
 }
+
+#[test]
+#[allow(clippy::unnecessary_cast, reason = "the casts are from `f32`")]
+fn a_literal_has_the_width_that_only_a_closure_or_a_reference_gives_it() {
+    #[differentiable]
+    fn f(x: &[f64]) -> f64 {
+        let (tenth, pair, triple) = (|| 0.1, [0.1, 0.2], [0.3, 0.6, 0.7]);
+        let weighed = |y: f64| -> (f32, f64) { (tenth(), y * y) };
+        let step = |y: f64| -> f32 { if y > 0.0 { 0.1 } else { 0.2 } };
+        let (weight, square) = weighed(x[0]);
+        let early = x[1] * pair[0] as f64;
+        let narrow: &[f32] = &pair;
+        let rest: f64 = triple.iter().zip(x).map(|(w, x): (&f32, _)| x * *w as f64).sum();
+        weight as f64 * square + early * narrow[1] as f64 * step(x[2]) as f64 + rest
+    }
+    agrees!(f);
+}

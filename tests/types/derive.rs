@@ -268,3 +268,16 @@ fn the_crate_and_the_tangent_can_be_renamed() {
 
     assert_eq!(Position(1.0).zero_tangent(), Velocity(0.0));
 }
+
+#[test]
+fn fields_may_differ_in_a_lifetime_alone() {
+    #[derive(Differentiable)]
+    struct Named<'a, 'b> {
+        name: &'a str,
+        unit: &'static str,
+        weights: &'a [f64],
+        offsets: &'b [f64],
+    }
+    let named = Named { name: "mass", unit: "kg", weights: &[1.0], offsets: &[2.0, 3.0] };
+    assert_eq!((named.name, named.unit, named.zero_tangent().offsets), ("mass", "kg", vec![0.0; 2]));
+}

@@ -122,14 +122,11 @@ fn finite(input: &Input) -> &Variant {
 pub fn blank(input: &Input) -> TokenStream {
     let (rt, side, variant) = (&input.rt, &input.value, finite(input));
     let (mut generics, mut values) = (side.generics.clone(), Vec::new());
-    for Field { member, ty, carrier, is_boxed, .. } in &variant.fields {
-        let (bound, value) = match carrier {
-            Some(_) if !is_boxed => (quote!(#rt::Blank), quote!(#rt::Blank::blank_value())),
-            _ => (quote!(::core::default::Default), quote!(::core::default::Default::default())),
-        };
-        generics.make_where_clause().predicates.push(parse_quote!(for<'__any> (#ty): #bound));
-        values.push(quote!(#member: #value));
+    for (at, Field { member, ty, .. }) in variant.fields.iter().enumerate() {
+        generics.make_where_clause().predicates.push(parse_quote!(for<'__any> (#ty): #rt::BlankField<#at>));
+        values.push(quote!(#member: #rt::BlankField::<#at>::blank_field()));
     }
+    generics.make_where_clause().predicates.push(parse_quote!(for<'__any> Self: ::core::marker::Sized));
     let path = variant.path(side);
     let items = quote! {
         #[inline(always)]

@@ -13,6 +13,7 @@ use super::known;
 use super::printer::{Code, Level, Printer, Witnessed};
 use crate::hidden;
 use crate::host::{Callee, Origin, Target, blamed, locate, private_ident};
+use crate::item::is_named;
 use crate::lower::{is_glam_function, libm_function};
 
 /// The name of a call's stand-in, and for a free function of the import over it.
@@ -27,6 +28,14 @@ fn libm_namesake(callee: &Callee) -> Option<(&Ident, (paladium_ir::rules::Prim, 
     libm_function(&name.to_string())
         .filter(|(prim, _)| prim.arity() == callee.arg_spans.len())
         .map(|found| (name, found))
+}
+
+/// Whether `item`, of the caller's own body, is the differentiable function at `path`, and another may have its name.
+fn hides_namesake(item: &syn::Item, path: &syn::Path) -> bool {
+    let syn::Item::Fn(syn::ItemFn { attrs, sig, .. }) = item else { return false };
+    path.is_ident(&sig.ident)
+        && attrs.iter().any(|attribute| is_named(attribute, "differentiable"))
+        && crate::census::has_function(&sig.ident.to_string())
 }
 
 impl Printer<'_> {
@@ -44,7 +53,7 @@ impl Printer<'_> {
             let Target::Function(path) = &callee.target else { continue };
             let (arity, writes, mut path) = (callee.arg_spans.len(), callee.writes, path.clone());
             path.segments.iter_mut().for_each(|segment| segment.arguments = syn::PathArguments::None);
-            if crate::census::may_hide(&path) {
+            if crate::census::may_hide(&path) || items.iter().any(|item| hides_namesake(item, &path)) {
                 imports.extend(quote!(type #alias = #path;));
                 continue;
             }

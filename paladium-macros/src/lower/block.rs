@@ -34,14 +34,14 @@ fn count(words: Vec<String>, counts: &mut HashMap<String, usize>) {
 impl Facts {
     pub fn of(function: &syn::ItemFn) -> Facts {
         let mut facts = Facts::default();
-        facts.learn(function);
+        facts.learn(&function.block, &function.block);
         facts
     }
 
-    /// Takes in a body that is lowered as a part of this one.
-    pub fn learn(&mut self, function: &syn::ItemFn) {
-        self.visit_block(&function.block);
-        count(words(&function.block), &mut self.occurrences);
+    /// Takes in a `body` that is lowered as a part of this one, inside `code`.
+    pub fn learn(&mut self, body: &syn::Block, code: &impl ToTokens) {
+        self.visit_block(body);
+        count(words(code), &mut self.occurrences);
     }
 
     /// Whether the body has this word.
@@ -284,8 +284,13 @@ impl Lowerer {
                 if name == "*" { covered != occurrences } else { covered.get(name) < occurrences.get(name) }
             };
             if declared_names(item).iter().any(escapes) {
-                let message = "Paladium moves this item to the top of the function, where its name could mean something else; \
-                               put it there yourself, or give it a name of its own";
+                let message = if self.inlining.done.is_empty() {
+                    "Paladium moves this item to the top of the function, where its name could mean something else; \
+                     put it there yourself, or give it a name of its own"
+                } else {
+                    "a function is inlined here, so this item could change what a name means in it or in its caller; \
+                     move the item out of the function, or give it a name of its own"
+                };
                 self.errors.push(syn::Error::new_spanned(item, message));
             }
         }

@@ -12,6 +12,7 @@ use super::scope::{Key, Scope};
 use super::value::Val;
 use super::{Fail, Hint, Lowerer, Res, refuse_at};
 use crate::host::{CLOSURE, words};
+use crate::written::Written;
 
 const UNSEEN: &str = "Paladium cannot see the body of this closure, so it cannot differentiate it; call a \
     `#[differentiable]` function, a closure written in this function or an `impl Fn` parameter, or pass \
@@ -190,6 +191,22 @@ impl Lowerer {
             Role::Function => body(self, hint),
         };
         (self.scope, self.context) = outer;
-        result
+        match &code.output {
+            syn::ReturnType::Type(_, ty) => self.annotate_passive(result?, ty),
+            syn::ReturnType::Default => result,
+        }
+    }
+
+    /// Gives the passive parts of `val` their written type, which may be all that tells `f32` from `f64` in a literal.
+    fn annotate_passive(&mut self, val: Val, ty: &syn::Type) -> Res<Val> {
+        match (val, Written::of(ty)) {
+            (Val::Tuple(parts), Written::Tuple(types)) if parts.len() == types.len() => {
+                let parts = parts.into_iter().zip(types).map(|(part, ty)| self.annotate_passive(part, ty));
+                parts.collect::<Res<_>>().map(Val::Tuple)
+            }
+            (val, Written::Ref(..)) => Ok(val),
+            (val, _) if self.is_active(&val) => Ok(val),
+            (val, _) => self.annotate(val, ty),
+        }
     }
 }

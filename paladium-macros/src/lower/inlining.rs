@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use paladium_ir::{Effect, Expr, Kind, Stmt, Ty, contains};
 use quote::quote;
 
-use super::block::Facts;
+use super::block::{Facts, declared_names};
 use super::pattern::names;
 use super::value::Val;
 use super::{Hint, Lowerer, Res};
@@ -56,7 +56,8 @@ impl Lowerer {
         let siblings = self.inlining.siblings.clone();
         let Sibling { text, size, fingerprint, is_template } = siblings.get(&name)?;
         let is_wanted = *is_template || self.inlining.optimises && !self.hindsight.called.contains(&name);
-        let callee: syn::ItemFn = is_wanted.then(|| syn::parse_str(text).ok())??;
+        let is_hidden = self.host.items.iter().any(|item| declared_names(item).contains(&name));
+        let callee: syn::ItemFn = (is_wanted && !is_hidden).then(|| syn::parse_str(text).ok())??;
         if *is_template {
             self.inlining.done.insert(name, *fingerprint);
             return Some(self.inline_template(callee, args));
@@ -85,7 +86,8 @@ impl Lowerer {
     }
 
     fn inline_template(&mut self, callee: syn::ItemFn, args: &[Val]) -> Res<Val> {
-        let (name, code) = (callee.sig.ident.to_string(), template::closure(callee.clone()));
+        let active: Vec<bool> = args.iter().map(|arg| self.is_active(arg)).collect();
+        let (name, code) = (callee.sig.ident.to_string(), template::closure(callee.clone(), &active));
         if self.inlining.open.iter().filter(|open| **open == name).count() == DEEPEST {
             return self.refuse(format!(
                 "`{name}` is inlined, so it cannot call itself; let it take a slice and return a `Vec`"
@@ -95,7 +97,7 @@ impl Lowerer {
             return self
                 .refuse(format!("`{name}` is inlined here, where its `{hidden}` is a generic parameter; rename one"));
         }
-        self.facts.learn(&callee);
+        self.facts.learn(&callee.block, &code);
         self.inlining.open.push(name);
         let result = self.inline_library(code, args.to_vec(), Hint::None);
         self.inlining.open.pop();

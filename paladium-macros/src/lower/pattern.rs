@@ -302,13 +302,14 @@ impl Lowerer {
     }
 
     /// `val`, as the type that is written on it.
-    fn annotate(&mut self, val: Val, written: &syn::Type) -> Res<Val> {
+    pub(super) fn annotate(&mut self, val: Val, written: &syn::Type) -> Res<Val> {
         let ty = self.written(written);
         let is_known = self.kind_behind(&val) != Some(Kind::Opaque);
         match (self.kind(ty), val) {
             (Kind::Float | Kind::Int | Kind::Bool, val) => self.scalar(val, ty).map(Val::Atom),
             (Kind::Ref(target, _), Val::Ref(place, mutability)) if is_known || mutability == Mutability::Mutable => {
                 let found = self.place_ty(&place);
+                self.learn_widths(found, target);
                 let place = if self.vars.types.is_slice(target) && !self.vars.types.is_slice(found) {
                     self.whole_span(self.peel(Val::Place(place)))?
                 } else {

@@ -97,6 +97,18 @@ impl Lowerer {
         }
     }
 
+    /// Gives the floats in `found` the types that they have in `written`, to which it may only be coerced.
+    pub(super) fn learn_widths(&mut self, found: Ty, written: Ty) {
+        match (self.kind(found), self.kind(written)) {
+            (Kind::Float, Kind::Float) => self.vars.types.unify(found, written),
+            (Kind::Seq(found, _), Kind::Seq(written, _)) => self.learn_widths(found, written),
+            (Kind::Tuple(found), Kind::Tuple(written)) => {
+                found.into_iter().zip(written).for_each(|(found, written)| self.learn_widths(found, written));
+            }
+            _ => {}
+        }
+    }
+
     /// Whether `ty` is written as `dyn Trait`, or as a pointer to that.
     pub(super) fn is_trait_object(&self, ty: Ty) -> bool {
         let Some(Name::Host(name)) = self.vars.types.name(ty) else { return false };

@@ -5,15 +5,29 @@ use alloc::rc::Rc;
 use alloc::string::String;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
+use core::marker::PhantomData;
 
 /// A type with such a value.
 #[diagnostic::on_unimplemented(
     message = "Paladium cannot build an array of `{Self}` item by item",
-    note = "give each field that has no derivative a type with `Default`, write the items out, or collect them into a `Vec`"
+    note = "derive `Differentiable` for the type of each field, write the items out, or collect them into a `Vec`"
 )]
 pub trait Blank {
     /// That value.
     fn blank_value() -> Self;
+}
+
+/// [`Blank`], for the field at a position. Two bounds on types that differ only in a lifetime would be ambiguous.
+pub trait BlankField<const AT: usize>: Sized {
+    /// That value.
+    fn blank_field() -> Self;
+}
+
+impl<T: Blank, const AT: usize> BlankField<AT> for T {
+    #[inline(always)]
+    fn blank_field() -> T {
+        T::blank_value()
+    }
 }
 
 macro_rules! defaults {
@@ -27,7 +41,7 @@ macro_rules! defaults {
     )*};
 }
 defaults!([] f32, [] f64, [] u8, [] u16, [] u32, [] u64, [] u128, [] usize, [] i8, [] i16, [] i32, [] i64, [] i128, [] isize, [] bool);
-defaults!([] (), [] char, [] String, [] &str, [T] Vec<T>, [T] Option<T>, [T] &[T], [T] Box<[T]>);
+defaults!([] (), [] char, [] String, [] &str, [T] Vec<T>, [T] Option<T>, [T] &[T], [T] Box<[T]>, [T] PhantomData<T>);
 
 macro_rules! pointers {
     ($($pointer:ident)*) => {$(

@@ -124,6 +124,53 @@ fn a_callee_keeps_its_own_names_and_types() {
     agrees!(with_namesakes);
 }
 
+/// Its `as_ref` and its `deref` differ.
+struct Padded(Vec<f64>);
+
+impl AsRef<[f64]> for Padded {
+    fn as_ref(&self) -> &[f64] {
+        &self.0[1..]
+    }
+}
+
+impl std::ops::Deref for Padded {
+    type Target = [f64];
+
+    fn deref(&self) -> &[f64] {
+        &self.0
+    }
+}
+
+#[differentiable]
+fn weighted(values: impl Iterator<Item = f64>, table: impl AsRef<[f64]>, weight: impl Fn(usize) -> f32) -> f64 {
+    values.zip(table.as_ref()).enumerate().map(|(i, (value, entry))| value * entry * weight(i) as f64).sum()
+}
+
+#[differentiable]
+fn with_plain_arguments(x: &[f64]) -> f64 {
+    let table = Padded(vec![0.0, 2.0, -1.5]);
+    weighted(x.iter().map(|item| item.sin()), &table, |_| 0.1)
+}
+
+#[test]
+fn passive_arguments_are_seen_through_their_bounds() {
+    agrees!(with_plain_arguments);
+}
+
+#[differentiable]
+fn with_its_own(x: &[f64]) -> f64 {
+    #[differentiable]
+    fn shifted(values: &[f64], by: [f32; 1]) -> f64 {
+        values[1].exp() + f64::from(by[0])
+    }
+    shifted(x, [0.5])
+}
+
+#[test]
+fn an_item_of_the_caller_hides_one() {
+    agrees!(with_its_own);
+}
+
 #[differentiable]
 mod marked {
     #[derive(Clone)]
