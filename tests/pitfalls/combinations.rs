@@ -157,3 +157,19 @@ fn a_literal_has_the_width_that_only_a_closure_or_a_reference_gives_it() {
     }
     agrees!(f);
 }
+
+#[test]
+fn a_test_of_unknown_type_leads_to_an_option() {
+    fn is_long(len: usize) -> bool {
+        len > 3
+    }
+    fn is_positive(value: f64) -> bool {
+        value > 0.0
+    }
+    #[differentiable]
+    fn f(x: &[f64]) -> f64 {
+        let first = is_long(x.len()).then(|| x[0].sin() * x[1]);
+        first.unwrap_or(0.5) * is_positive(x[2]).then_some(x[3]).map_or(x[4], f64::exp)
+    }
+    agrees!(f);
+}

@@ -239,6 +239,8 @@ impl Lowerer {
         let is_own = self.is_record(receiver) || self.hinted_kind(method.hint) == Some(Kind::Opaque);
         if name == "into" && is_active && is_own {
             self.convert_into(receiver.clone(), method.hint).map(Some)
+        } else if name == "then_some" || name == "then" && matches!(method.args.as_slice(), [Val::Closure(_)]) {
+            self.library_method(library::boolean(name), receiver, method)
         } else if is_one_of(scalar::PREDICATES, name) {
             self.observe(receiver, method, Ty::BOOL).map(Some)
         } else if scalar::is_float_method(name) || name == "into" && self.hinted_kind(method.hint) == Some(Kind::Float)
