@@ -20,13 +20,13 @@ fn afar(x: &[f64]) -> f64 {
 }
 
 #[differentiable]
-fn halved(mut samples: impl Iterator<Item = f64>) -> f64 {
-    samples.next().map_or(0.0, |first| first + 0.5 * halved(samples))
+fn halved(samples: impl AsRef<[f64]>) -> f64 {
+    samples.as_ref().split_first().map_or(0.0, |(first, rest)| first + 0.5 * halved(rest))
 }
 
 #[differentiable]
 fn recursive(x: &[f64]) -> f64 {
-    halved(x.iter().copied())
+    halved(x)
 }
 
 const SCALE: usize = 2;
