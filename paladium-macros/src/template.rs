@@ -88,6 +88,11 @@ fn has_transparent_bounds(syn::ItemFn { sig, .. }: &syn::ItemFn) -> bool {
     trait_names(all).all(|name| is_one_of(TRANSPARENT, &name) || is_one_of(FLOATS, &name))
 }
 
+/// For each parameter of a template, whether it is an iterator.
+pub fn iterators(signature: &syn::Signature) -> impl Iterator<Item = bool> {
+    parameters(signature).map(|input| matches!(Bounded::of(&input.ty, &signature.generics), Some(Bounded::Iterator(_))))
+}
+
 /// A template as a closure, for arguments that are `active` or not.
 pub fn closure(mut function: syn::ItemFn, active: &[bool]) -> TokenStream {
     let own = function.sig.generics.lifetimes().map(|declared| declared.lifetime.clone()).collect();

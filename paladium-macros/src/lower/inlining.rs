@@ -98,8 +98,13 @@ impl Lowerer {
                 .refuse(format!("`{name}` is inlined here, where its `{hidden}` is a generic parameter; rename one"));
         }
         self.facts.learn(&callee.block, &code);
+        // The `map` of a passive iterator could be taken for that of an `Option`.
+        let known = |(arg, is_iterator): (&Val, bool)| {
+            if is_iterator { self.iter_of(arg.clone()).map(Val::Iter) } else { Ok(arg.clone()) }
+        };
+        let args = args.iter().zip(template::iterators(&callee.sig)).map(known).collect::<Res<_>>()?;
         self.inlining.open.push(name);
-        let result = self.inline_library(code, args.to_vec(), Hint::None);
+        let result = self.inline_library(code, args, Hint::None);
         self.inlining.open.pop();
         result
     }

@@ -158,6 +158,22 @@ fn passive_arguments_are_seen_through_their_bounds() {
 }
 
 #[differentiable]
+fn scaled_tail(values: impl Iterator<Item = f64>, by: f64) -> impl Iterator<Item = f64> {
+    values.skip(1).map(move |value| value * by.cos())
+}
+
+#[differentiable]
+fn with_passive_items(x: &[f64]) -> f64 {
+    const LEVELS: [f64; 3] = [0.5, -2.0, 1.25];
+    scaled_tail(LEVELS.iter().cycle().take(5).copied(), x[0]).zip(x).map(|(level, item)| level * item).sum()
+}
+
+#[test]
+fn a_passive_iterator_is_mapped_to_differentiated_items() {
+    agrees!(with_passive_items);
+}
+
+#[differentiable]
 fn with_its_own(x: &[f64]) -> f64 {
     #[differentiable]
     fn shifted(values: &[f64], by: [f32; 1]) -> f64 {
