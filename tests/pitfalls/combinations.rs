@@ -173,3 +173,18 @@ fn a_test_of_unknown_type_leads_to_an_option() {
     }
     agrees!(f);
 }
+
+#[test]
+fn an_array_of_structs_is_built_from_stopped_values() {
+    #[derive(Clone, Copy, Differentiable)]
+    struct Level(f64);
+    fn level(height: f64, step: usize) -> Level {
+        Level(height * step as f64)
+    }
+    #[differentiable]
+    fn f(x: &[f64]) -> f64 {
+        let levels: [Level; 3] = std::array::from_fn(|step| level(stop_gradient(x[0]), step));
+        levels[2].0 * x[1]
+    }
+    agrees!(f, at [1.5, 2.0] => 6.0, [0.0, 3.0]);
+}

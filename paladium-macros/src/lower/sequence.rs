@@ -1,6 +1,6 @@
 //! The methods of arrays, slices and `Vec`s that the library's others are written in.
 
-use paladium_ir::{Atom, Effect, Expr, IntOp, Kind, Mutability, Place, Step, Stmt, Storage, Ty, Var};
+use paladium_ir::{Atom, Effect, Expr, IntOp, Kind, Mutability, Place, Step, Stmt, Storage, Ty, Var, contains};
 use quote::quote;
 
 use super::iterator::Iter;
@@ -325,11 +325,14 @@ impl Lowerer {
             None => self.foreign_value(quote!(#rt::blank_array()), Vec::new(), Effect::Contained, ty),
         };
         self.vars[array].mutable = true;
-        let len = self.len(&array.into());
+        let (len, start) = (self.len(&array.into()), self.block.len());
         self.counted(len, &mut |this, at| {
             item(this, at).and_then(|item| this.store(&Place::from(array).at(at), item))
         })?;
-        if !self.place_is_active(&array.into()) && self.vars.types.any(item_ty, &|kind| *kind == Kind::Opaque) {
+        // A passive item may have no blank value, so it is better left to rustc, unless a derivative was stopped for it.
+        let stops = contains(&self.block[start..], |stmt| matches!(stmt, Stmt::Let(_, Expr::Detach(_))));
+        if !stops && !self.place_is_active(&array.into()) && self.vars.types.any(item_ty, &|kind| *kind == Kind::Opaque)
+        {
             return self
                 .refuse("Paladium cannot tell the type of this array's items; write it on the closure's result");
         }
