@@ -188,3 +188,46 @@ fn an_array_of_structs_is_built_from_stopped_values() {
     }
     agrees!(f, at [1.5, 2.0] => 6.0, [0.0, 3.0]);
 }
+
+#[test]
+fn passive_items_of_unknown_type_fill_an_array_of_floats() {
+    fn level(step: usize) -> f64 {
+        0.5 + step as f64
+    }
+    #[differentiable]
+    fn f(x: &[f64]) -> f64 {
+        let mut levels: [f64; 3] = std::array::from_fn(|i| level(i + usize::from(x[i] > 0.0)));
+        levels[1] *= x[3];
+        levels.iter().product()
+    }
+    agrees!(f);
+}
+
+#[test]
+fn a_passive_option_gets_its_first_derivative_through_a_reference() {
+    #[differentiable]
+    fn f(x: &[f64]) -> f64 {
+        let mut held = (x.len() > 2).then_some(0.5);
+        if let Some(value) = &mut held {
+            *value = x[0].sin();
+        }
+        held.unwrap_or(1.0) * x[1]
+    }
+    agrees!(f);
+}
+
+#[test]
+fn a_passive_vector_of_unknown_type_is_written_at_an_index_of_unknown_type() {
+    fn ones() -> Vec<f64> {
+        vec![1.0; 3]
+    }
+    #[differentiable]
+    fn f(x: &[f64]) -> f64 {
+        let (mut a, mut b) = (ones(), ones());
+        let (i, j) = (x.len() % a.len(), b.len() - 1);
+        a[i] -= x[0].sin();
+        b[j] = x[1] * x[2];
+        a[0] * b[2] + a[1]
+    }
+    agrees!(f);
+}

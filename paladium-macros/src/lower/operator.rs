@@ -244,7 +244,7 @@ impl Lowerer {
     /// For primitives, Rust evaluates the right side of `a op= b` first.
     fn compound(&mut self, binary: &syn::ExprBinary) -> Res<Val> {
         let (right, span) = (self.operand(&binary.right, Hint::None)?, self.span);
-        let place = self.target(&binary.left)?;
+        let place = self.target_for(&binary.left, &right)?;
         self.span = span;
         let (site, target) = (Site::of(span, binary), Val::Place(place.clone()));
         let kind = self.scalar_kind(&site, arithmetic(&binary.op).map(|_| Operation::Update), [&target, &right], None);

@@ -6,7 +6,7 @@ use syn::spanned::Spanned;
 
 use super::value::{Range, Val};
 use super::{Fail, Hint, Lowerer, Res, refuse_at};
-use crate::host::INPUTS;
+use crate::host::{INPUTS, words};
 
 impl Lowerer {
     /// Lowers an expression that may name a place, without copying it out.
@@ -66,6 +66,24 @@ impl Lowerer {
             }
             (base, member) => self.place(base).map(|base| Val::Place(self.member(base, member))),
         }
+    }
+
+    /// The place that `value` is written to. Indexing a passive variable of unknown type is left to rustc, which only
+    /// lends the item; if `value` is differentiated, the variable is taken for a sequence instead.
+    pub(super) fn target_for(&mut self, left: &syn::Expr, value: &Val) -> Res<Place> {
+        let (start, place) = (self.block.len(), self.target(left)?);
+        if matches!(left, syn::Expr::Index(_))
+            && self.vars[place.root].name.is_none()
+            && matches!(self.kind(self.vars[place.root].ty), Kind::Ref(_, Mutability::Shared))
+            && let Some(Val::Place(variable)) = words(left).first().and_then(|name| self.scope.by_name(name)).cloned()
+            && self.vars[variable.root].mutable
+            && self.is_active(value)
+        {
+            self.block.truncate(start);
+            self.activate(&variable, None)?;
+            return self.target(left);
+        }
+        Ok(place)
     }
 
     /// `base[position]`. `may_be_range` says that an opaque position is more likely a range than an index.
@@ -266,7 +284,7 @@ impl Lowerer {
             }
             syn::Expr::Array(array) => (&array.elems, |at| Step::Index(Atom::index(at))),
             _ => {
-                let target = self.target(left)?;
+                let target = self.target_for(left, &right)?;
                 self.keep_aliases(&target);
                 return self.store(&target, right);
             }

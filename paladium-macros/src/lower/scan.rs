@@ -21,7 +21,7 @@ const READERS: &str = "abs as_ref as_slice ceil chunks chunks_exact clone contai
 /// Further methods of the standard types that touch nothing but their receiver and their arguments.
 const CONTAINED: &str = "all any chain clear cloned collect copied copy_from_slice copy_within count enumerate extend_from_slice fill filter \
     find fold insert into_iter is_empty iter_mut len map max min pop position pow product push remove retain rev reverse rotate_left \
-    rotate_right skip sort sort_unstable step_by sum swap swap_remove take truncate unwrap unwrap_or zip \
+    rotate_right skip sort sort_unstable step_by sum swap swap_remove take then_some truncate unwrap unwrap_or zip \
     as_mut_slice chunks_exact_mut chunks_mut first_mut get_mut last_mut split_at split_at_mut split_first_mut split_last_mut";
 
 /// How code uses a variable.

@@ -128,7 +128,13 @@ impl Lowerer {
                     self.turbofish_len(path)
                 };
                 let inner = self.hint_inside(hint, paladium_ir::Step::Index(Atom::index(0)));
-                self.fill_array(None, storage, &|this, at| this.apply(function, vec![Val::Atom(at)], inner))?
+                self.fill_array(None, storage, &|this, at| {
+                    let item = this.apply(function, vec![Val::Atom(at)], inner)?;
+                    match this.hinted(inner).filter(|&ty| this.vars.types.is_float(ty)) {
+                        Some(ty) if !this.is_active(&item) => this.scalar(item, ty).map(Val::Atom),
+                        _ => Ok(item),
+                    }
+                })?
             }
             ("mem", "swap", [a, b]) => {
                 let (a, b) = (target(self, a)?, target(self, b)?);
