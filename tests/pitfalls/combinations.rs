@@ -231,3 +231,22 @@ fn a_passive_vector_of_unknown_type_is_written_at_an_index_of_unknown_type() {
     }
     agrees!(f);
 }
+
+#[test]
+fn a_passive_move_closure_takes_a_view_and_not_its_vector() {
+    fn level(step: usize) -> f64 {
+        0.5 + step as f64
+    }
+    #[differentiable]
+    fn f(x: &[f64]) -> f64 {
+        let (mut buffer, mut total) = (vec![1.5; x.len()], 0.0);
+        for step in 0..2 {
+            buffer[step] = level(step);
+            let view = &buffer[..];
+            let weights = view.iter().map(move |weight| weight * level(view.len()) * view[0]);
+            total += weights.zip(x).map(|(weight, item)| (weight * item).sin()).sum::<f64>();
+        }
+        total
+    }
+    agrees!(f);
+}

@@ -60,6 +60,8 @@ pub struct Scan {
     pub assigns: bool,
     /// Whether it surely changes a variable from outside.
     pub changes: bool,
+    /// Whether it has a `move` closure.
+    pub moves: bool,
     /// Whether it calls anything that may have effects.
     pub calls: bool,
     pub has_methods: bool,
@@ -384,6 +386,7 @@ impl VisitMut for Scanner<'_> {
             }
             E::Macro(invocation) => *expr = E::Verbatim(self.invocation(invocation.mac.clone())),
             E::Closure(closure) => {
+                self.scan.moves |= closure.capture.is_some();
                 let outer = (std::mem::take(&mut self.labels), std::mem::replace(&mut self.in_closure, true));
                 self.scoped(|this| this.visit_expr_closure_mut(closure));
                 (self.labels, self.in_closure) = outer;

@@ -141,7 +141,7 @@ impl Lowerer {
     }
 
     fn fill_mentions(&mut self, scan: Scan, sight: Sight, inputs: &mut Vec<Input>) -> Res<TokenStream> {
-        let mut fillings = Vec::new();
+        let (mut fillings, moves) = (Vec::new(), scan.moves);
         for mention in scan.mentions {
             let (span, shows) = (mention.ident.span(), self.shows_derivative(&mention));
             if shows && sight == Sight::Blind && mention.usage != Usage::Length {
@@ -151,6 +151,11 @@ impl Lowerer {
             let looks = shows && sight == Sight::Looks;
             let val = match mention.val {
                 Val::Ref(place, _) if looks => Val::Ref(place, Mutability::Shared),
+                // A `move` closure must take the reference, and not the variable that it stands for.
+                Val::Ref(ref place, Mutability::Shared) if moves && !shows && self.is_owned_vec(place.root) => {
+                    let reference = self.atom(mention.val)?;
+                    reference.var().map_or(Val::Poison, |var| self.variable(var))
+                }
                 val => val,
             };
             let is_place = matches!(val, Val::Place(_));
@@ -158,6 +163,10 @@ impl Lowerer {
             fillings.push(if looks && is_place { quote_spanned!(span=> (*&#tokens)) } else { tokens });
         }
         Ok(MENTIONS.fill(scan.code, &mut |number, _| fillings[number].clone()))
+    }
+
+    fn is_owned_vec(&self, var: Var) -> bool {
+        matches!(self.kind(self.vars[var].ty), Kind::Seq(_, Storage::Vec))
     }
 
     /// Has rustc refuse an active value unless it holds no float. One that is known to is refused here.
