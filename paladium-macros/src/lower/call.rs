@@ -60,12 +60,14 @@ impl Lowerer {
                 if !self.is_standard(&owner, &name) && !is_followed {
                     self.leave_if_passive(&call.clone().into())?;
                 }
-                let mut args = Vec::new();
-                for arg in &call.args {
+                let (mut args, iterators) = (Vec::new(), self.iterator_parameters(path));
+                for (at, arg) in call.args.iter().enumerate() {
                     let start = self.block.len();
                     let val = self.argument(
                         arg,
-                        if is_one_of("zip from_iter from_iterator from_row_iterator", &name) {
+                        if is_one_of("zip from_iter from_iterator from_row_iterator", &name)
+                            || iterators.get(at) == Some(&true)
+                        {
                             Hint::Iterator
                         } else {
                             Hint::None

@@ -85,6 +85,13 @@ impl Lowerer {
         Some(result)
     }
 
+    /// For each parameter of the template at `path`, whether it is an iterator. Any other function has none.
+    pub(super) fn iterator_parameters(&self, path: &syn::ExprPath) -> Vec<bool> {
+        let sibling = path.path.get_ident().and_then(|name| self.inlining.siblings.get(&name.to_string()));
+        let callee = sibling.filter(|sibling| sibling.is_template).map(|sibling| syn::parse_str(&sibling.text));
+        callee.and_then(Result::ok).map_or(Vec::new(), |callee: syn::ItemFn| template::iterators(&callee.sig).collect())
+    }
+
     fn inline_template(&mut self, callee: syn::ItemFn, args: &[Val]) -> Res<Val> {
         let active: Vec<bool> = args.iter().map(|arg| self.is_active(arg)).collect();
         let (name, code) = (callee.sig.ident.to_string(), template::closure(callee.clone(), &active));

@@ -165,7 +165,8 @@ fn scaled_tail(values: impl Iterator<Item = f64>, by: f64) -> impl Iterator<Item
 #[differentiable]
 fn with_passive_items(x: &[f64]) -> f64 {
     const LEVELS: [f64; 3] = [0.5, -2.0, 1.25];
-    scaled_tail(LEVELS.iter().cycle().take(5).copied(), x[0]).zip(x).map(|(level, item)| level * item).sum()
+    let runs = squares(LEVELS.chunk_by(|a, b| a < b).map(|run| run[0] * x[1].sin()));
+    scaled_tail(LEVELS.iter().cycle().take(5).copied(), x[0]).zip(x).map(|(level, item)| level * item * runs).sum()
 }
 
 #[test]
