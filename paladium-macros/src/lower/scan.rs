@@ -24,6 +24,10 @@ const CONTAINED: &str = "all any chain clear cloned collect copied copy_from_sli
     rotate_right skip sort sort_unstable step_by sum swap swap_remove take then_some truncate unwrap unwrap_or zip \
     as_mut_slice chunks_exact_mut chunks_mut first_mut get_mut last_mut split_at split_at_mut split_first_mut split_last_mut";
 
+/// Those of them that change their receiver.
+const WRITERS: &str = "clear copy_from_slice copy_within extend_from_slice fill insert pop push remove retain reverse rotate_left \
+    rotate_right sort sort_unstable swap swap_remove truncate";
+
 /// How code uses a variable.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Usage {
@@ -204,9 +208,13 @@ impl Scanner<'_> {
 
     /// Notes a write to the place `target`.
     fn assign(&mut self, target: &syn::Expr) {
-        let root = words(target).into_iter().next().unwrap_or_default();
         self.scan.assigns = true;
-        self.scan.changes |= self.scope.by_name(&root).is_some() && self.inner.iter().all(|key| key.name != root);
+        self.scan.changes |= self.is_from_outside(target);
+    }
+
+    fn is_from_outside(&self, place: &syn::Expr) -> bool {
+        let root = words(place).into_iter().next().unwrap_or_default();
+        self.scope.by_name(&root).is_some() && self.inner.iter().all(|key| key.name != root)
     }
 
     fn scoped(&mut self, visit: impl FnOnce(&mut Self)) {
@@ -352,6 +360,7 @@ impl VisitMut for Scanner<'_> {
                 let method = call.method.to_string();
                 let reads = is_one_of(READERS, &method);
                 self.scan.has_methods = true;
+                self.scan.changes |= is_one_of(WRITERS, &method) && self.is_from_outside(&call.receiver);
                 self.scan.calls |= !reads && !is_one_of(CONTAINED, &method) && Prim::from_method(&method).is_none();
                 let usage = match method.as_str() {
                     "len" => Usage::Length,

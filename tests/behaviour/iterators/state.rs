@@ -195,3 +195,17 @@ fn a_zip_asks_each_side_for_as_many_items_as_rust_does() {
     }
     agrees!(f);
 }
+
+#[test]
+fn a_closure_that_pushes_runs_for_the_items_that_are_skipped() {
+    #[differentiable]
+    fn f(x: &[f64]) -> f64 {
+        let mut log = vec![x[0]];
+        let squares = x.iter().map(|item| {
+            log.push(*item);
+            item * item
+        });
+        squares.skip(2).sum::<f64>() * log.iter().sum::<f64>()
+    }
+    agrees!(f);
+}

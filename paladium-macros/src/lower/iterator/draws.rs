@@ -74,7 +74,9 @@ impl Lowerer {
     /// Whether one of an iterator's `parts` may have an effect for each item.
     pub(super) fn any_acts(&self, parts: &[Val]) -> bool {
         parts.iter().any(|part| match part {
-            Val::Closure(closure) => Some(self.scan_closure(closure)).is_some_and(|scan| scan.calls || scan.assigns),
+            Val::Closure(closure) => {
+                Some(self.scan_closure(closure)).is_some_and(|scan| scan.calls || scan.assigns || scan.changes)
+            }
             Val::Iter(iter) => matches!(iter.walk, Walk::Cursor(..) | Walk::Host(_)) || self.any_acts(&iter.parts),
             Val::Path(_) | Val::Callback(..) => true,
             _ => false,
